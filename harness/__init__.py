@@ -1,0 +1,1 @@
+"""A test harness for any NES game."""
