@@ -1,0 +1,36 @@
+"""The one error that means "could not do the job", as opposed to "found a difference"."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+
+
+class HarnessError(Exception):
+    """Reads as one line: the file, the place in it, and the cause."""
+
+    def __init__(
+        self, cause: str, file: Path | str | None = None, place: str | None = None
+    ) -> None:
+        super().__init__(cause, file, place)
+        self.cause = cause
+        self.file = file
+        self.place = place
+
+    def __str__(self) -> str:
+        return ": ".join(str(part) for part in (self.file, self.place, self.cause) if part)
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Words the cause for a name that does not exist, with the nearest one that does."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    cause = f"unknown {what} {name!r}"
+    if nearest := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
+        return f"{cause}; did you mean {by_lower_case[nearest[0]]!r}?"
+    if 0 < len(by_lower_case) <= 8:
+        return f"{cause}; expected one of: {', '.join(by_lower_case.values())}"
+    return cause
+
+
+def excerpt(text: str, width: int = 40) -> str:
+    """Quotes a piece of a user's file, short enough for a one-line message."""
+    return repr(text if len(text) <= width else text[:width] + "...")

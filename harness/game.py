@@ -1,0 +1,170 @@
+"""A console joined with a game's symbols and layout, so that everything goes by name."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from emu import CallResult, Console, CycleLimitError, PowerOn
+from harness.errors import HarnessError, unknown
+from harness.layouts import Column, Layout, Table, column_at, load_layout
+from harness.layouts.column import check_in_ram
+from harness.symbols import Symbols, find_symbols, load_symbols
+
+DEFAULT_CYCLE_LIMIT = 1_000_000
+
+
+class Game:
+    """
+    game = Game.open("game.nes", layout="layout.toml")
+    game.run_until("main_loop")
+    game["lives"] = 1
+    player = game.table("actors")[0]
+    player.vx = 384                      # fixed point, in its smallest unit
+    cycles = game.call("move_actor", x=0).cycles
+    """
+
+    def __init__(self, console: Console, symbols: Symbols, layout: Layout | None = None) -> None:
+        self.console = console
+        self.symbols = symbols
+        self.layout = layout or Layout()
+
+    @classmethod
+    def open(
+        cls,
+        rom: Path | str,
+        layout: Path | str | None = None,
+        *,
+        symbols: Path | str | None = None,
+        video: bool = True,
+        power_on: PowerOn | None = None,
+    ) -> Self:
+        """Powers a ROM on. Its debug file is found beside it unless `symbols` names one."""
+        console = Console(Path(rom), video=video, power_on=power_on or PowerOn())
+        names = load_symbols(symbols or find_symbols(Path(rom)))
+        return cls(console, names, load_layout(layout, names) if layout else None)
+
+    def __getitem__(self, name: str) -> int:
+        """A variable of the layout, or else any symbol in RAM, as an unsigned number."""
+        return self._variable(name).read(self.console.memory)[0]
+
+    def __setitem__(self, name: str, value: int | str) -> None:
+        self._variable(name).write(self.console.memory, 0, value)
+
+    def table(self, name: str) -> "TableView":
+        if name not in self.layout.tables:
+            raise HarnessError(unknown("table", name, self.layout.tables))
+        return TableView(self.layout.tables[name], self.console)
+
+    def read(self, name: str, size: int | None = None) -> bytes:
+        """The bytes at a symbol in RAM or ROM: by default, as many as the linker gave it."""
+        symbol = self.symbols[name]
+        if size is None and (size := symbol.size) is None:
+            raise HarnessError(f"{name} has no size here; pass one", self.symbols.file)
+        return self.console.memory[symbol.value : symbol.value + size]
+
+    def write(self, name: str, data: bytes) -> None:
+        """Puts bytes at a symbol in RAM, if they fit."""
+        symbol = self.symbols[name]
+        check_in_ram(symbol, len(data))
+        self.console.memory[symbol.value : symbol.value + len(data)] = data
+
+    def call(
+        self,
+        routine: str,
+        *,
+        a: int = 0,
+        x: int = 0,
+        y: int = 0,
+        carry: bool = False,
+        max_cycles: int = DEFAULT_CYCLE_LIMIT,
+    ) -> CallResult:
+        """Runs one routine as a JSR would, and gives its `registers` and exact `cycles`."""
+        address = self.symbols.value(routine)
+        try:
+            return self.console.call(address, a=a, x=x, y=y, carry=carry, max_cycles=max_cycles)
+        except CycleLimitError as error:
+            raise CycleLimitError(f"{routine} did not return in {max_cycles} cycles") from error
+
+    def run_until(self, label: str, *, max_cycles: int = DEFAULT_CYCLE_LIMIT) -> int:
+        """Runs the game up to a label, and gives the cycles that took."""
+        try:
+            return self.console.run_until(self.symbols.value(label), max_cycles=max_cycles)
+        except CycleLimitError as error:
+            raise CycleLimitError(f"{label} was not reached in {max_cycles} cycles") from error
+
+    def _variable(self, name: str) -> Column:
+        if name in self.layout.variables:
+            return self.layout.variables[name]
+        if name not in self.symbols:
+            known = [*self.layout.variables, *(symbol.name for symbol in self.symbols)]
+            raise HarnessError(unknown("variable", name, known), self.symbols.file)
+        return column_at(self.symbols[name])
+
+
+class TableView:
+    """A table in a running game. It holds no copy: every read and write goes to RAM."""
+
+    def __init__(self, table: Table, console: Console) -> None:
+        self._table = table
+        self._console = console
+
+    def __len__(self) -> int:
+        return self._table.slots
+
+    def __iter__(self) -> Iterator["Row"]:
+        return (Row(self, slot) for slot in range(len(self)))
+
+    def __getitem__(self, slot: int) -> "Row":
+        return Row(self, self._checked(slot))
+
+    def live_slots(self) -> list[int]:
+        if self._table.live is None:
+            return list(range(len(self)))
+        values = self.column(self._table.live)
+        return [slot for slot, value in enumerate(values) if value != self._table.empty]
+
+    def column(self, field: str) -> list[int]:
+        """One field of every slot, live or not."""
+        return self._field(field).read(self._console.memory)
+
+    def write_column(self, field: str, values: Sequence[int | str]) -> None:
+        self._field(field).write_all(self._console.memory, values)
+
+    def read(self, slot: int) -> dict[str, int]:
+        """Every field of one slot."""
+        return {field: self.column(field)[self._checked(slot)] for field in self._table.fields}
+
+    def write(self, slot: int, /, **values: int | str) -> None:
+        for field, value in values.items():
+            self._field(field).write(self._console.memory, slot, value)
+
+    def _field(self, name: str) -> Column:
+        if name not in self._table.fields:
+            raise HarnessError(unknown("field", name, self._table.fields), place=self._table.name)
+        return self._table.fields[name]
+
+    def _checked(self, slot: int) -> int:
+        if not 0 <= slot < len(self):
+            raise HarnessError(f"no slot {slot}; there are {len(self)}", place=self._table.name)
+        return slot
+
+
+class Row:
+    """One slot, with its fields as attributes. It has no methods, so no name is taken."""
+
+    _view: TableView
+    _slot: int
+
+    def __init__(self, view: TableView, slot: int) -> None:
+        vars(self).update(_view=view, _slot=slot)
+
+    def __getattr__(self, field: str) -> int:
+        if field.startswith("__"):  # Python and pytest probe for these
+            raise AttributeError(field)
+        return self._view.column(field)[self._slot]
+
+    def __setattr__(self, field: str, value: int | str) -> None:
+        self._view.write(self._slot, **{field: value})
+
+    def __repr__(self) -> str:
+        return f"<slot {self._slot}: {self._view.read(self._slot)}>"

@@ -1,0 +1,49 @@
+"""The one place that reads users' text, so that encodings and line ends never matter."""
+
+import codecs
+import io
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.errors import HarnessError
+
+# Far above any real line, and it keeps a file with no line ends from filling memory.
+MAX_LINE_LENGTH = 1 << 22
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[io.BufferedReader]:
+    """Opens a file as bytes. A failure to open or read it becomes a HarnessError."""
+    if path.is_dir():
+        raise HarnessError("this is a folder, not a file", path)
+    try:
+        with path.open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise HarnessError(f"cannot read: {error.strerror}", path) from error
+
+
+def read_lines(path: Path) -> Generator[tuple[int, str], None, None]:
+    """Streams (line number, line without its ending)."""
+    with (
+        open_input(path) as stream,
+        # A stray byte is most often an accent in a comment, which must not stop the reading.
+        io.TextIOWrapper(stream, _encoding(stream.peek(4)), errors="replace") as text,
+    ):
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
+            if "\0" in line or len(line) == MAX_LINE_LENGTH:
+                raise HarnessError("this is not a text file", path, f"line {number}")
+            yield number, line.removesuffix("\n")
+
+
+def _encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    # All our formats begin with ASCII, so zeros give away UTF-16 that has no mark.
+    match [byte == 0 for byte in start[:4]]:
+        case [False, True, False, True]:
+            return "utf-16-le"
+        case [True, False, True, False]:
+            return "utf-16-be"
+    return "utf-8-sig"
