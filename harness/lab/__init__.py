@@ -1,0 +1,14 @@
+"""The collision lab: our own ROM, and all that checks it."""
+
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+
+ROM = _HERE / "lab.nes"
+"""The built cartridge image. Its symbols are beside it, in lab.dbg."""
+
+SUITE = _HERE / "suite"
+"""The recorded inputs and their goldens."""
+
+CASES = _HERE / "collision-cases.json"
+"""Expected moves and passes, from a model that shares no code with ours."""
