@@ -1,0 +1,153 @@
+; The cast: how actors come and go, and the motions that several kinds share.
+
+.include "game.inc"
+
+GRAVITY    = PIXEL / 4                  ; a frame, each frame
+FALL_SPEED = 6 * PIXEL                  ; gravity adds no more from here
+
+.bss
+
+actor_facing:  .res MAX_ACTORS          ; a Facing
+actor_timer:   .res MAX_ACTORS          ; in frames; each kind has its own use for it
+actor_removed: .res MAX_ACTORS          ; 1 from a handler's decision until the pass is over
+
+.code
+
+; Put a new actor in a slot, facing right. Not for use during a pass.
+; In:       X = slot, whose actor_x and actor_y are set; A = Kind
+; Out:      the rest of the actor
+; Clobbers: A, Y
+.proc spawn
+    sta actor_kind, x
+    tay
+    lda kind_w, y
+    sta actor_w, x
+    lda kind_h, y
+    sta actor_h, x
+    lda kind_team, y
+    sta actor_team, x
+    jsr set_mask
+    lda #0
+    sta actor_vy_lo, x
+    sta actor_vy_hi, x
+    sta actor_sx_lo, x
+    sta actor_sx_hi, x
+    sta actor_sy_lo, x
+    sta actor_sy_hi, x
+    sta actor_timer, x
+    sta actor_removed, x
+    lda #Facing::right
+    .assert * = face, error, "spawn falls through to face"
+.endproc
+
+; Turn an actor, and set it going that way at its kind's speed.
+; In:       X = slot, A = Facing
+; Out:      its facing and vx
+; Clobbers: A, Y
+.proc face
+    sta actor_facing, x
+    ldy actor_kind, x
+    cmp #Facing::left
+    beq @left
+    lda kind_speed, y
+    sta actor_vx_lo, x
+    lda #0
+    sta actor_vx_hi, x
+    rts
+@left:
+    lda #0
+    sbc kind_speed, y                   ; the comparison left the carry set
+    sta actor_vx_lo, x
+    lda #0
+    sbc #0
+    sta actor_vx_hi, x
+    rts
+.endproc
+
+; Give an actor the mask that its kind has under the bump option.
+; In:       X = slot, Y = its kind
+; Out:      its mask
+; Clobbers: A
+.proc set_mask
+    lda enemies_bump
+    beq :+
+    lda kind_bump_mask, y
+:   ora kind_mask, y
+    sta actor_mask, x
+    rts
+.endproc
+
+; Bring every mask into line with the bump option. Not for use during a pass.
+; In:       enemies_bump
+; Out:      the masks
+; Clobbers: A, X, Y
+.proc refresh_masks
+    ldx #MAX_ACTORS - 1
+:   ldy actor_kind, x
+    jsr set_mask
+    dex
+    bpl :-
+    rts
+.endproc
+
+; Empty the slots that handlers marked during the pass.
+; In:       actor_removed
+; Out:      actor_kind, actor_removed
+; Clobbers: A, X
+.proc remove_marked
+    ldx #MAX_ACTORS - 1
+@slot:
+    lda actor_removed, x
+    beq @next
+    lda #0
+    sta actor_kind, x
+    sta actor_removed, x
+@next:
+    dex
+    bpl @slot
+    rts
+.endproc
+
+; Which way leads away from another actor? Two actors always get opposite answers.
+; In:       X = slot, Y = the other's
+; Out:      A = Facing, with Z set for right
+; Clobbers: scratch
+.proc side_away
+    lda actor_x, y
+    cmp actor_x, x
+    bne :+
+    stx scratch                         ; level with each other: the lower slot goes left
+    cpy scratch
+:   lda #0
+    rol a
+    .assert Facing::left = 1, error
+    rts
+.endproc
+
+; Apply gravity.
+; In:       X = slot
+; Out:      its vy
+; Clobbers: A
+.proc fall
+    lda actor_vy_hi, x
+    cmp #>FALL_SPEED
+    bpl @done
+    lda actor_vy_lo, x
+    clc
+    adc #GRAVITY
+    sta actor_vy_lo, x
+    bcc @done
+    inc actor_vy_hi, x
+@done:
+    rts
+.endproc
+
+; Is there ground under an actor's feet?
+; In:       X = slot
+; Out:      carry set if so
+; Clobbers: A, Y
+.proc on_ground
+    lda #0
+    ldy #1
+    jmp probe_actor
+.endproc
