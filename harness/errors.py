@@ -34,3 +34,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 def excerpt(text: str, width: int = 40) -> str:
     """Quotes a piece of a user's file, short enough for a one-line message."""
     return repr(text if len(text) <= width else text[:width] + "...")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

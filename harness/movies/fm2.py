@@ -1,0 +1,202 @@
+"""Reads FCEUX's .fm2 movies.
+
+A header of `key value` lines comes first. Then either text rows, `|commands|RLDUTSBA|RLDUTSBA||`,
+or, with `binary 1`, one `|` and for each frame a command byte and a byte for each pad.
+"""
+
+import base64
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import count, islice
+from pathlib import Path
+
+from harness.errors import HarnessError, excerpt
+from harness.movies.movie import Input, Movie
+from harness.text import MAX_LINE_LENGTH, open_input, read_lines
+
+RESET, POWER = 1, 2
+RAM_FILLS = ("fceux", "ones", "zeros", "random")  # by RAMInitOption
+NO_DEVICE, PAD, ZAPPER = 0, 1, 2
+
+# What we cannot replay, by the header key that asks for it.
+SAVED_DATA = {"savestate": "an FCEUX savestate", "saveram": "a battery save (saveram)"}
+HARDWARE = {
+    "palFlag": "a PAL console",
+    "fourscore": "a Four Score (fourscore)",
+    "FDS": "the Famicom Disk System",
+    "microphone": "the Famicom microphone",
+    "port2": "a device in the Famicom expansion port",
+}
+
+TEXT_ROW = re.compile(r"\| *(\d{0,9}) *\|([^|]{8}|)\|([^|]{8}|)\|\|?")
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    entries: dict[str, tuple[int, str]]  # key: line number, value
+
+    def number(self, key: str, default: int = 0) -> int:
+        if key not in self.entries:
+            return default
+        _, value = self.entries[key]
+        if not re.fullmatch(r"-?\d{1,18}", value):
+            raise self.error(key, f"{key} must be a number, not {excerpt(value)}")
+        return int(value)
+
+    def error(self, key: str, cause: str) -> HarnessError:
+        return HarnessError(cause, self.path, f"line {self.entries[key][0]}")
+
+
+def read_fm2(path: Path) -> Movie:
+    binary_header = _binary_header(path)
+    if binary_header is None:
+        header = _read_header(path, read_lines(path))
+        rows = partial(_text_rows, path)
+    else:
+        lines = [line.decode("utf-8-sig", "replace") for line in binary_header.splitlines()]
+        header = _read_header(path, enumerate(lines, 1))
+        rows = partial(_binary_rows, header, len(binary_header) + len(b"|"))
+    _refuse_unsupported(header)
+    length = header.number("length", -1)
+    return Movie(
+        path,
+        rows=lambda: _limited(rows(), length, path),
+        ram=_ram_fill(header),
+        # FCEUX writes a seed, as a signed int, even when nothing uses it.
+        seed=header.number("RAMInitSeed") % 2**32 if _ram_fill(header) == "random" else 0,
+        rom_md5=_checksum(header),
+    )
+
+
+def _binary_header(path: Path) -> bytes | None:
+    """All that comes before the rows, if they are binary."""
+    with open_input(path) as stream:
+        if not stream.seekable():
+            raise HarnessError("a movie is read more than once, so it cannot be a pipe", path)
+        start = stream.read(MAX_LINE_LENGTH)
+    if start.startswith(b"PK\3\4"):
+        raise HarnessError("this is a zip file; only FCEUX's .fm2 movies can be replayed", path)
+    rows = re.search(rb"[\r\n]\|", start)
+    if rows and re.search(rb"[\r\n]binary[ \t]+1\b", start[: rows.start()]):
+        return start[: rows.start() + 1]
+    return None
+
+
+def _read_header(path: Path, lines: Iterable[tuple[int, str]]) -> Header:
+    entries: dict[str, tuple[int, str]] = {}
+    for number, line in lines:
+        words = line.split()
+        if not words:
+            continue
+        if not entries and words != ["version", "3"]:
+            cause = f"not an .fm2 movie: it begins {excerpt(line)}, not 'version 3'"
+            raise HarnessError(cause, path, f"line {number}")
+        if words[0].startswith("|"):
+            break
+        # Any key is allowed, so a first row that lost its bar could pass for one.
+        if "|" in words[0]:
+            raise _bad_row(line, path, number)
+        entries[words[0]] = number, " ".join(words[1:])
+    if not entries:
+        raise HarnessError("the file is empty", path)
+    return Header(path, entries)
+
+
+def _refuse_unsupported(header: Header) -> None:
+    for key, data in SAVED_DATA.items():
+        if key in header.entries:
+            raise header.error(key, f"starts from {data}; record it from power-on instead")
+    for key, hardware in HARDWARE.items():
+        if header.number(key):
+            raise header.error(key, f"needs {hardware}, which is not emulated")
+    for key in ("port0", "port1"):
+        device = header.number(key, PAD)
+        if device not in (NO_DEVICE, PAD):
+            name = "a zapper" if device == ZAPPER else f"input device {device}"
+            raise header.error(key, f"needs {name}, which is not emulated")
+
+
+def _ram_fill(header: Header) -> str | None:
+    if "RAMInitOption" not in header.entries:
+        return None
+    option = header.number("RAMInitOption")
+    if not 0 <= option < len(RAM_FILLS):
+        raise header.error("RAMInitOption", f"RAMInitOption must be from 0 to 3, not {option}")
+    return RAM_FILLS[option]
+
+
+def _checksum(header: Header) -> bytes | None:
+    """None if it is absent or garbled: it is only ever used for a note."""
+    _, text = header.entries.get("romChecksum", (0, ""))
+    try:
+        if text.startswith("base64:"):
+            return base64.b64decode(text.removeprefix("base64:")) or None
+        return bytes.fromhex(text.removeprefix("0x")) or None
+    except ValueError:
+        return None
+
+
+def _limited(rows: Iterator[Input], length: int, path: Path) -> Iterator[Input]:
+    """Stops at the header's `length`, after which the TAS Editor keeps data of its own."""
+    seen = 0
+    for row in islice(rows, length if length >= 0 else None):
+        seen += 1
+        yield row
+    if seen < length:
+        raise HarnessError(f"cut short: its header says {length} frames", path, f"frame {seen}")
+    if not seen:
+        raise HarnessError("the movie has no frames", path)
+
+
+def _text_rows(path: Path) -> Iterator[Input]:
+    in_header = True
+    for number, raw_line in read_lines(path):
+        line = raw_line.strip()
+        in_header = in_header and not line.startswith("|")
+        if in_header or not line or line.startswith(("comment", "subtitle")):
+            continue
+        parsed = _parse_row(line)
+        if parsed is None:
+            raise _bad_row(line, path, number)
+        yield _input(*parsed, path, "line", number)
+
+
+@lru_cache(maxsize=1024)
+def _parse_row(line: str) -> tuple[int, int, int] | None:
+    match = TEXT_ROW.fullmatch(line)
+    return (int(match[1] or 0), _pad_bits(match[2]), _pad_bits(match[3])) if match else None
+
+
+def _pad_bits(columns: str) -> int:
+    """Only position counts: any character but a dot or a space is a held button."""
+    return sum(0x80 >> column for column, mark in enumerate(columns) if mark not in ". ")
+
+
+def _bad_row(line: str, path: Path, number: int) -> HarnessError:
+    cause = f"expected a row like '|0|R......A|........||', not {excerpt(line)}"
+    return HarnessError(cause, path, f"line {number}")
+
+
+def _binary_rows(header: Header, offset: int) -> Iterator[Input]:
+    has_pad1, has_pad2 = (header.number(key, PAD) == PAD for key in ("port0", "port1"))
+    size = 1 + has_pad1 + has_pad2
+    with open_input(header.path) as stream:
+        stream.seek(offset)
+        for frame in count():
+            row = stream.read(size)
+            if not row:
+                return
+            if len(row) < size:
+                raise HarnessError("cut short inside a row", header.path, f"frame {frame}")
+            pad1, pad2 = row[1] if has_pad1 else 0, row[-1] if has_pad2 else 0
+            yield _input(row[0], pad1, pad2, header.path, "frame", frame)
+
+
+def _input(commands: int, pad1: int, pad2: int, path: Path, unit: str, number: int) -> Input:
+    if commands & ~(RESET | POWER):
+        cause = f"command {commands} needs a disk drive or a Vs. System, which are not emulated"
+        raise HarnessError(cause, path, f"{unit} {number}")
+    return Input(pad1, pad2, bool(commands & RESET), bool(commands & POWER))

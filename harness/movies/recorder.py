@@ -1,0 +1,63 @@
+"""Writes an .fm2 movie that FCEUX can play too."""
+
+import base64
+import uuid
+from pathlib import Path
+from typing import Self
+
+from emu import Console
+from harness.movies.fm2 import PAD, POWER, RAM_FILLS, RESET
+from harness.movies.movie import Input
+from harness.output import open_text, writing
+
+PAD_LETTERS = "RLDUTSBA"
+FCEUX_VERSION = 20605  # the release whose dialect this is
+
+
+class Recorder:
+    """Each row reaches the file as it is added, so even a killed process leaves a good movie."""
+
+    def __init__(self, path: Path, console: Console, rom_name: str) -> None:
+        self.path = path
+        self.frames = 0
+        with writing(path):
+            self._stream = open_text(path)
+        header = {
+            "version": 3,
+            "emuVersion": FCEUX_VERSION,
+            "rerecordCount": 0,
+            "palFlag": 0,
+            "romFilename": " ".join(rom_name.split()),
+            "romChecksum": f"base64:{base64.b64encode(console.cartridge.md5).decode()}",
+            "guid": str(uuid.uuid4()).upper(),
+            "fourscore": 0,
+            "port0": PAD,
+            "port1": PAD,
+            "port2": 0,
+            "RAMInitOption": RAM_FILLS.index(console.power_on.ram),
+            "RAMInitSeed": console.power_on.seed,
+        }
+        self._write("".join(f"{key} {value}\n" for key, value in header.items()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with writing(self.path):
+            self._stream.close()
+
+    def add(self, row: Input) -> None:
+        commands = RESET * row.reset | POWER * row.power
+        self._write(f"|{commands}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n")
+        self.frames += 1
+
+    def _write(self, text: str) -> None:
+        with writing(self.path):
+            self._stream.write(text)
+            self._stream.flush()
+
+
+def _pad_columns(buttons: int) -> str:
+    return "".join(
+        letter if buttons & 0x80 >> column else "." for column, letter in enumerate(PAD_LETTERS)
+    )
