@@ -1,0 +1,181 @@
+"""Reads a trace file, a frame at a time."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from harness.errors import HarnessError, excerpt, unknown
+from harness.settings import too_new
+from harness.text import read_lines
+from harness.traces.buttons import parse_input
+from harness.traces.trace import (
+    FORMAT,
+    GLOBAL,
+    ORIGIN_KEYS,
+    RAM_NAMES,
+    SIGNATURE,
+    Changes,
+    Frame,
+    Header,
+    Owner,
+    TableShape,
+    Trace,
+)
+
+HEADER_KEYS = (*ORIGIN_KEYS, "raw-ram", "variables", "table")
+INDEXED_NAME = re.compile(r"(\w+)\[(\d{1,5})\]")
+
+
+def read_trace(path: Path) -> Trace:
+    """Reads the header now. A fault further on is raised when the frames get there."""
+    lines = _Lines(path)
+    _check_signature(lines)
+    header = _read_header(lines)
+    return Trace(header, _FrameReader(lines, header).frames())
+
+
+def is_replaceable(path: Path) -> bool:
+    """Whether a file is empty or a trace of a format we know, however damaged further on."""
+    try:
+        lines = _Lines(path)
+        if lines.words:
+            _check_signature(lines)
+    except HarnessError:
+        return False
+    return True
+
+
+class _Lines:
+    """A cursor over the lines that are not blank. `words` is empty past the last."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lines = read_lines(path)
+        self._number = 1
+        self.words: list[str] = []
+        self.advance()
+
+    def advance(self) -> None:
+        for number, line in self._lines:
+            if words := line.split():
+                self._number, self.words = number, words
+                return
+        self.words = []
+
+    def error(self, cause: str) -> HarnessError:
+        return HarnessError(cause, self._path, f"line {self._number}")
+
+    def unexpected(self, wanted: str) -> HarnessError:
+        if not self.words:
+            return self.error("cut short: the 'end' line is missing")
+        return self.error(f"expected {wanted}, not {excerpt(' '.join(self.words))}")
+
+
+def _check_signature(lines: _Lines) -> None:
+    if not lines.words:
+        raise lines.error("the file is empty")
+    match = re.fullmatch(rf"{SIGNATURE} ([1-9]\d{{0,8}})", " ".join(lines.words))
+    if not match:
+        raise lines.unexpected(f"a trace, which begins '{SIGNATURE} {FORMAT}'")
+    if int(match[1]) > FORMAT:
+        raise lines.error(too_new(int(match[1]), FORMAT))
+    lines.advance()
+
+
+def _read_header(lines: _Lines) -> Header:
+    origin = {}
+    variables: tuple[str, ...] = ()
+    tables = {}
+    while lines.words and lines.words[0] not in ("frame", "end"):
+        key, *words = lines.words
+        if key in ORIGIN_KEYS:
+            origin[key] = " ".join(words)
+        elif key == "raw-ram":
+            variables = RAM_NAMES
+        elif key == "variables":
+            variables += tuple(words)
+        elif key == "table":
+            name, shape = _table_shape(lines, words)
+            tables[name] = shape
+        else:
+            raise lines.error(unknown("header line", key[:40], HEADER_KEYS))
+        lines.advance()
+    return Header(origin, variables, tables)
+
+
+def _table_shape(lines: _Lines, words: list[str]) -> tuple[str, TableShape]:
+    match = INDEXED_NAME.fullmatch(words[0]) if len(words) > 1 else None
+    if not match:
+        raise lines.unexpected("a line like 'table actors[32] label=kind kind x y'")
+    fields = words[1:]
+    label = fields.pop(0).removeprefix("label=") if fields[0].startswith("label=") else None
+    return match[1], TableShape(int(match[2]), tuple(fields), label)
+
+
+class _FrameReader:
+    def __init__(self, lines: _Lines, header: Header) -> None:
+        self._lines = lines
+        self._tables = header.tables
+        self._fields = {name: frozenset(table.fields) for name, table in header.tables.items()}
+        self._fields[GLOBAL.table] = frozenset(header.variables)
+
+    def frames(self) -> Iterator[Frame]:
+        lines = self._lines
+        number = 0
+        while lines.words[:2] == ["frame", str(number)]:
+            yield self._frame(number)
+            number += 1
+        if lines.words != ["end", str(number)]:
+            raise lines.unexpected(f"'frame {number}' or 'end {number}'")
+        lines.advance()
+        if lines.words:
+            raise lines.unexpected("nothing after the 'end' line")
+
+    def _frame(self, number: int) -> Frame:
+        lines = self._lines
+        lag = lines.words[-1] == "lag"
+        try:
+            row = parse_input(*lines.words[2 : -1 if lag else None])
+        except HarnessError as error:
+            raise lines.error(error.cause) from None
+        lines.advance()
+        changes: Changes = {}
+        while lines.words and lines.words[0] not in ("frame", "end"):
+            self._add_changes(changes)
+            lines.advance()
+        return Frame(number, row, lag, changes)
+
+    def _add_changes(self, changes: Changes) -> None:
+        pairs = self._lines.words
+        owner = GLOBAL
+        if "=" not in pairs[0]:
+            owner, pairs = self._slot(pairs[0]), pairs[1:]
+            if pairs == ["empty"]:
+                changes[owner] = None
+                return
+        values = changes[owner] = changes.get(owner) or {}
+        fields = self._fields[owner.table]
+        for pair in pairs:
+            name, _, value = pair.partition("=")
+            if not value:
+                raise self._lines.error(f"expected name=value, not {excerpt(pair)}")
+            if name not in fields:
+                raise self._lines.error(f"the header has no field {excerpt(name)}")
+            if name in values:
+                raise self._lines.error(f"{name} is given twice in this frame")
+            values[name] = value
+
+    def _slot(self, word: str) -> Owner:
+        owner = _parse_owner(word)
+        if owner is None:
+            raise self._lines.unexpected("a frame, or values like 'actors[3] x=141'")
+        if owner.table not in self._tables or owner.slot >= self._tables[owner.table].slots:
+            raise self._lines.error(f"the header has no {owner}")
+        return owner
+
+
+@lru_cache(maxsize=1024)
+def _parse_owner(word: str) -> Owner | None:
+    match = INDEXED_NAME.fullmatch(word)
+    return Owner(match[1], int(match[2])) if match else None

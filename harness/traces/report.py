@@ -1,0 +1,57 @@
+"""A Diff in words for a person, and as data for a program."""
+
+from dataclasses import asdict
+from typing import Any
+
+from harness.errors import count
+from harness.traces.diff import Diff
+
+MAX_LISTED = 5
+
+
+def describe(diff: Diff) -> list[str]:
+    """The first line stands alone; the others are indented under it."""
+    if diff.same:
+        return [f"the same in all {count(diff.frames_compared, 'frame')}"]
+    first, *others = diff.differences
+    lines = [str(first)]
+    if diff.lead_up:
+        lines.append("  buttons that led there:")
+    for held in diff.lead_up:
+        span = (
+            f"frames {held.first}-{held.last}" if held.last > held.first else f"frame {held.last}"
+        )
+        lines.append(f"    {span:<18} {held.buttons}")
+    # The last two are kept because a changed length or changed buttons come last.
+    hidden = len(others) - MAX_LISTED
+    listed = [str(difference) for difference in others]
+    if hidden > 1:
+        listed[MAX_LISTED - 2 : -2] = [f"({hidden:,} more)"]
+    lines += [f"  also {line}" for line in listed]
+    if diff.counts:
+        lines.append(f"  {_totals(diff)}")
+    return lines + [f"  note: {note}" for note in diff.notes]
+
+
+def as_json(diff: Diff) -> dict[str, Any]:
+    return {
+        "same": diff.same,
+        "differences": [
+            {"message": str(difference), **asdict(difference)} for difference in diff.differences
+        ],
+        "lead_up": [asdict(held) for held in diff.lead_up],
+        "frames_compared": diff.frames_compared,
+        "frames_different": diff.frames_different,
+        "counts": dict(diff.counts),
+        "notes": diff.notes,
+    }
+
+
+def _totals(diff: Diff) -> str:
+    fields = [f"{name} ({times:,})" for name, times in diff.counts.most_common(MAX_LISTED)]
+    if len(diff.counts) > MAX_LISTED:
+        fields.append(count(len(diff.counts) - MAX_LISTED, "other field"))
+    return (
+        f"in all, {count(diff.counts.total(), 'difference')} in {diff.frames_different:,} of "
+        f"{count(diff.frames_compared, 'frame')}: {', '.join(fields)}"
+    )

@@ -1,0 +1,66 @@
+"""A trace in memory. Values are the exact text that the file holds, and are compared as such."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness.movies import Input
+
+FORMAT = 1
+SIGNATURE = "nes-harness trace"
+TRACE_SUFFIX = ".trace"
+
+ORIGIN_KEYS = ("rom", "movie", "power-on", "sample-at")
+RAM_NAMES = tuple(f"${address:04X}" for address in range(0x800))
+
+
+class Owner(NamedTuple):
+    """What a value belongs to: one slot of a table, or `GLOBAL`."""
+
+    table: str
+    slot: int
+
+    def __str__(self) -> str:
+        return f"{self.table}[{self.slot}]" if self.table else ""
+
+
+GLOBAL = Owner("", 0)
+
+Values = dict[str, str]
+Changes = dict[Owner, Values | None]
+"""New values by field name. None says that the slot has become empty."""
+
+
+class Frame(NamedTuple):
+    number: int
+    input: Input
+    lag: bool
+    """The game did not reach the sample label in this frame, so nothing was read."""
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class TableShape:
+    slots: int
+    fields: tuple[str, ...]
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    origin: dict[str, str]
+    """Where the trace came from, by `ORIGIN_KEYS`. This is never a difference."""
+    variables: tuple[str, ...] = ()
+    tables: dict[str, TableShape] = field(default_factory=dict)
+
+    @property
+    def is_raw(self) -> bool:
+        """With no layout, each byte of RAM is a variable named by its address."""
+        return self.variables == RAM_NAMES
+
+
+@dataclass(frozen=True)
+class Trace:
+    header: Header
+    frames: Iterator[Frame]
+    """Can be walked once."""
