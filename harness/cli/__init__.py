@@ -1,0 +1,48 @@
+"""The `nes-harness` command.
+
+Commands import the emulator and their libraries when they run, so that `--help` is quick.
+"""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from harness.cli.play import play
+from harness.cli.regress import regress
+from harness.cli.running import run
+from harness.cli.traces import trace, trace_diff
+
+
+def _print_version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        from emu import core_description
+
+        click.echo(f"nes-harness {version('nes-harness')}, {core_description()}")
+        context.exit()
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_version,
+    help="Show the version and which core is running.",
+)
+def cli() -> None:
+    """Run NES games on a cycle-accurate console, and test them by what is in their RAM.
+
+    Exit status: 0 all is well, 1 a difference or a failed check, 2 could not do the job.
+    """
+
+
+for command in (play, trace, trace_diff, regress):
+    cli.add_command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return run(cli, list(sys.argv[1:] if arguments is None else arguments))

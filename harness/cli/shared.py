@@ -1,0 +1,28 @@
+"""What the commands have in common: options, and how they print."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+JSON_FORMAT = 1
+
+# The readers check paths themselves, so that every bad file gets the same kind of message.
+PATH = click.Path(path_type=Path, readable=False)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def print_json(status: int, **result: Any) -> None:
+    click.echo(json.dumps({"format": JSON_FORMAT, "status": status, **result}, indent=2))
+
+
+def print_aside(kind: str, message: object) -> None:
+    """One line on stderr, such as `nes-harness: warning: ...`."""
+    click.echo(f"nes-harness: {kind}: {printable(str(message))}", err=True)
+
+
+def printable(text: str) -> str:
+    """Keeps a line one line, and a name from a user's file from steering the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

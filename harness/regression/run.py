@@ -1,0 +1,138 @@
+"""Runs a suite's cases. Each has a console of its own, so none depends on another."""
+
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from emu import Console
+from harness.errors import HarnessError, count
+from harness.layouts import Layout, load_layout
+from harness.movies import load_movie
+from harness.regression.suite import Case, Suite
+from harness.symbols import find_symbols, load_symbols
+from harness.traces import (
+    CrashError,
+    Diff,
+    Trace,
+    diff_traces,
+    is_replaceable,
+    read_trace,
+    replay,
+    write_trace,
+)
+from harness.traces.report import describe
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    UPDATED = "updated"
+    FAILED = "failed"
+    ERROR = "error"
+    """The movie or the golden could not be used, so nothing is known about the game."""
+
+    @property
+    def status(self) -> int:
+        return {Outcome.FAILED: 1, Outcome.ERROR: 2}.get(self, 0)
+
+
+@dataclass
+class Result:
+    case: Case
+    outcome: Outcome
+    message: str
+    details: list[str] = field(default_factory=list)
+    diff: Diff | None = None
+    actual: Path | None = None
+    """Where the obtained trace was kept."""
+    seconds: float = 0.0
+
+
+def run_suite(suite: Suite, *, update: bool = False, keep_actual: bool = False) -> Iterator[Result]:
+    """Gives each result as it is known. With neither option, no file is touched.
+
+    A fault in the ROM or layout, which all cases share, is raised. One in a case is its result.
+    """
+    Console(suite.rom, video=False)  # a bad ROM is the first thing to report
+    layout = None
+    if suite.layout:
+        layout = load_layout(suite.layout, load_symbols(suite.symbols or find_symbols(suite.rom)))
+    runner = _Runner(suite, layout, update, keep_actual)
+    for case in suite.cases:
+        started = time.perf_counter()
+        result = runner.run(case)
+        result.seconds = time.perf_counter() - started
+        yield result
+
+
+@dataclass(frozen=True)
+class _Runner:
+    suite: Suite
+    layout: Layout | None
+    update: bool
+    keep_actual: bool
+
+    def run(self, case: Case) -> Result:
+        if case.movie is None:
+            # Not even an update deletes it: the movie may only have been left out of a commit.
+            message = f"{case.golden.name} has no movie; restore the movie or delete this golden"
+            return Result(case, Outcome.FAILED, message)
+        try:
+            result = (self._update if self.update else self._check)(case, case.movie)
+        except CrashError as error:
+            result = Result(case, Outcome.FAILED, f"{error.place}: {error.cause}")
+        except HarnessError as error:
+            result = Result(case, Outcome.ERROR, str(error))
+        if self.keep_actual and result.actual is None:
+            with suppress(OSError):  # one left by an earlier run would now mislead
+                case.actual.unlink()
+        return result
+
+    def _check(self, case: Case, movie: Path) -> Result:
+        obtained = self._replay(movie)
+        if not case.golden.exists():
+            frames = count(sum(1 for _ in obtained.frames), "frame")
+            message = f"no golden for these {frames}; --update writes {case.golden.name}"
+            return Result(case, Outcome.FAILED, message)
+        result = _compared(case, diff_traces(read_trace(case.golden), obtained))
+        if result.outcome is Outcome.FAILED and self.keep_actual:
+            # Runs are deterministic, so replaying again spares every passing case the writing.
+            try:
+                write_trace(self._replay(movie), case.actual)
+                result.actual = case.actual
+                result.details.append(f"  the obtained trace is in {case.actual}")
+            except HarnessError as error:
+                warnings.warn(f"the obtained trace was not kept: {error}", stacklevel=1)
+        return result
+
+    def _update(self, case: Case, movie: Path) -> Result:
+        diff = None
+        if case.golden.exists():
+            if not is_replaceable(case.golden):
+                cause = "not a trace that this release can read; delete it to have it replaced"
+                raise HarnessError(cause, case.golden)
+            try:
+                diff = diff_traces(read_trace(case.golden), self._replay(movie))
+            except HarnessError as error:
+                if error.file != case.golden:  # a damaged golden is just what an update mends
+                    raise
+            # Left alone, so that a new ROM hash does not touch every golden in version control.
+            if diff and diff.same:
+                return _compared(case, diff)
+        written = write_trace(self._replay(movie), case.golden)
+        message = f"wrote {case.golden.name}, {count(written.frames, 'frame')}"
+        details = [f"  first change: {diff.differences[0]}"] if diff else []
+        return Result(case, Outcome.UPDATED, message, details, diff)
+
+    def _replay(self, path: Path) -> Trace:
+        movie = load_movie(path)
+        power_on = movie.power_on(self.suite.power_on)
+        return replay(Console(self.suite.rom, video=False, power_on=power_on), movie, self.layout)
+
+
+def _compared(case: Case, diff: Diff) -> Result:
+    message, *details = describe(diff)
+    return Result(case, Outcome.PASSED if diff.same else Outcome.FAILED, message, details, diff)

@@ -1,0 +1,114 @@
+"""Finds what a suite's folder holds: its settings, its movies and their goldens."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from emu import PowerOn
+from harness.errors import HarnessError
+from harness.movies import MOVIE_SUFFIX
+from harness.settings import Section, read_settings
+from harness.traces import TRACE_SUFFIX
+
+FORMAT = 1
+SETTINGS_NAME = "suite.toml"
+LAYOUT_NAME = "layout.toml"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A movie and the golden of the same name. The golden need not exist."""
+
+    name: str
+    movie: Path | None
+    golden: Path
+
+    @property
+    def actual(self) -> Path:
+        return self.golden.with_name(f"{self.golden.name}.actual")
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+    rom: Path
+    layout: Path | None
+    symbols: Path | None
+    """None to look beside the ROM."""
+    power_on: PowerOn
+    cases: tuple[Case, ...]
+
+
+def load_suite(folder: Path) -> Suite:
+    files = _files_in(folder)
+    cases = _cases(folder, files)
+    by_name = {path.name.lower(): path for path in files}
+    settings = Section({}, folder / SETTINGS_NAME)
+    if SETTINGS_NAME in by_name:
+        settings = read_settings(by_name[SETTINGS_NAME], FORMAT)
+        settings.allow("format", "rom", "layout", "symbols", "power_on")
+    return Suite(
+        folder,
+        rom=_named_file(settings, "rom") or _only_rom(folder, files),
+        layout=_named_file(settings, "layout") or by_name.get(LAYOUT_NAME),
+        symbols=_named_file(settings, "symbols"),
+        power_on=_power_on(settings.section("power_on")),
+        cases=cases,
+    )
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        # Hidden files are editors' locks and macOS's `._` twins, never movies.
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except NotADirectoryError:
+        raise HarnessError("this is a file; a suite is a folder of movies", folder) from None
+    except OSError as error:
+        raise HarnessError(f"cannot read: {error.strerror}", folder) from error
+
+
+def _cases(folder: Path, files: list[Path]) -> tuple[Case, ...]:
+    movies, goldens = _by_stem(files, MOVIE_SUFFIX), _by_stem(files, TRACE_SUFFIX)
+    if not movies:
+        raise HarnessError(f"no movies ({MOVIE_SUFFIX}) in this folder", folder)
+    return tuple(
+        Case(name, movies.get(name), goldens.get(name, folder / f"{name}{TRACE_SUFFIX}"))
+        for name in sorted(movies.keys() | goldens.keys())
+    )
+
+
+def _by_stem(files: list[Path], suffix: str) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in files:
+        if path.suffix.lower() == suffix and found.setdefault(path.stem, path) != path:
+            raise HarnessError(f"has the same name as {found[path.stem].name}; rename one", path)
+    return found
+
+
+def _named_file(settings: Section, key: str) -> Path | None:
+    name = settings.get(key, str)
+    if name is None:
+        return None
+    path = settings.file.parent / name.replace("\\", "/")  # a suite made on Windows runs anywhere
+    if not path.is_file():
+        raise settings.error(f"there is no file {path}", key)
+    return path
+
+
+def _only_rom(folder: Path, files: list[Path]) -> Path:
+    roms = [path for path in files if path.suffix.lower() == ".nes"]
+    if len(roms) == 1:
+        return roms[0]
+    found = f"several ROMs ({', '.join(rom.name for rom in roms)})" if roms else "no ROM"
+    advice = f'name one in {SETTINGS_NAME}, with the lines format = {FORMAT} and rom = "game.nes"'
+    raise HarnessError(f"{found} in this folder; {advice}", folder)
+
+
+def _power_on(section: Section) -> PowerOn:
+    section.allow("ram", "seed", "alignment")
+    section.get("ram", str)
+    section.get("seed", int)
+    section.get("alignment", int)
+    try:
+        return PowerOn(**section.values)
+    except ValueError as error:
+        raise section.error(str(error)) from error

@@ -1,0 +1,1 @@
+"""Plays a game in a window. Nothing outside this package imports pyglet."""

@@ -1,0 +1,31 @@
+"""Holds the console's frame rate, which is not the monitor's."""
+
+import time
+from collections.abc import Callable
+
+MAX_FRAMES_BEHIND = 4
+
+
+class Pacer:
+    """Each deadline follows from the one before, so late wake-ups do not add up to a drift."""
+
+    def __init__(
+        self,
+        rate: float,
+        now: Callable[[], float] = time.perf_counter,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._period = 1 / rate
+        self._now = now
+        self._sleep = sleep
+        self._deadline = now()
+
+    def wait(self) -> int:
+        """Sleeps until a frame is due, and says how many are: more than one if we are late."""
+        early = self._deadline - self._now()
+        if early > 0:
+            self._sleep(early)
+        due = 1 + int(max(0.0, self._now() - self._deadline) / self._period)
+        self._deadline += due * self._period
+        # After a stall the lost time is given up, or the game would race to win it back.
+        return min(due, MAX_FRAMES_BEHIND)
