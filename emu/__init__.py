@@ -1,1 +1,55 @@
-"""The console."""
+"""A cycle-accurate NES. The names below are its whole public interface; see docs/console.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# Each loads on first use, so that the build step and `--help` need not import numpy.
+_HOMES = {
+    "Access": "values",
+    "Button": "values",
+    "CallResult": "values",
+    "Cartridge": "cartridge",
+    "Chips": "settings",
+    "Console": "console",
+    "CycleLimitError": "errors",
+    "FRAME_RATE": "core.timing",
+    "JamError": "errors",
+    "PowerOn": "settings",
+    "Registers": "values",
+    "RomError": "errors",
+    "RomWarning": "errors",
+    "SAMPLE_RATE": "core.timing",
+    "StateError": "errors",
+    "Visit": "values",
+    "core_description": "backend",
+}
+
+if TYPE_CHECKING:
+    from emu.backend import core_description as core_description
+    from emu.cartridge import Cartridge as Cartridge
+    from emu.console import Console as Console
+    from emu.core.timing import FRAME_RATE as FRAME_RATE
+    from emu.core.timing import SAMPLE_RATE as SAMPLE_RATE
+    from emu.errors import CycleLimitError as CycleLimitError
+    from emu.errors import JamError as JamError
+    from emu.errors import RomError as RomError
+    from emu.errors import RomWarning as RomWarning
+    from emu.errors import StateError as StateError
+    from emu.settings import Chips as Chips
+    from emu.settings import PowerOn as PowerOn
+    from emu.values import Access as Access
+    from emu.values import Button as Button
+    from emu.values import CallResult as CallResult
+    from emu.values import Registers as Registers
+    from emu.values import Visit as Visit
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'emu' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"emu.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

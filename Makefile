@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint core rom rom-check clean
+
+# Check the lab ROM, then play it if there is a display.
+demo: core
+	$(BIN)/nes-harness verify
+	@if [ -n "$$DISPLAY" ] || [ "$$(uname)" = Darwin ]; then \
+		$(BIN)/nes-harness play; \
+	else \
+		echo "No display, so no window. With one, run: $(BIN)/nes-harness play"; \
+	fi
+
+test: core
+	$(BIN)/pytest -n auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Recompile the emulator if its source has changed. With no C compiler it runs interpreted.
+core: .venv/installed
+	@$(BIN)/python -m emu.compiler
+
+# These two need ca65 and ld65, from cc65.
+rom: .venv/installed
+	$(BIN)/python -m harness.lab.build
+
+rom-check: .venv/installed
+	$(BIN)/python -m harness.lab.build --check
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+clean:
+	rm -rf .venv emu/_compiled.*

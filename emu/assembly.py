@@ -1,0 +1,83 @@
+"""Plugs a cartridge into a new machine and switches it on."""
+
+from types import ModuleType
+
+from emu.backend import twin
+from emu.cartridge import Cartridge
+from emu.core.machine import Machine
+from emu.core.mappers import MAPPERS
+from emu.core.memory import (
+    KIB,
+    NAMETABLES_SIZE,
+    NAMETABLES_START,
+    PRG_RAM_START,
+    RAM_SIZE,
+    Memory,
+    Mirroring,
+)
+from emu.core.observer import Observer
+from emu.settings import Chips, PowerOn, ram_contents
+
+TRAINER_OFFSET = 0x1000  # into the cartridge's RAM: $7000
+OLD_MMC3_SUBMAPPER = 4
+
+
+def assemble(
+    cartridge: Cartridge,
+    power_on: PowerOn,
+    chips: Chips,
+    observer: Observer,
+    core: ModuleType | None,
+) -> Machine:
+    prg, chr_rom = _whole_pages(cartridge.prg), _whole_pages(cartridge.chr)
+    prg_ram_size = max(cartridge.prg_ram_size, 8 * KIB if cartridge.trainer else 0)
+    chr_size = len(chr_rom) or _round_up(cartridge.chr_ram_size)
+    memory = twin(Memory, core)(len(prg), _round_up(prg_ram_size), chr_size, not chr_rom)
+
+    block = memoryview(memory.data)
+    block[memory.prg_start :] = prg
+    block[memory.chr_start : memory.chr_start + len(chr_rom)] = chr_rom
+    fill = ram_contents(power_on, RAM_SIZE + memory.prg_ram_size)
+    block[:RAM_SIZE] = fill[:RAM_SIZE]
+    block[PRG_RAM_START : memory.chr_start] = fill[RAM_SIZE:]
+    if cartridge.trainer:
+        start = PRG_RAM_START + TRAINER_OFFSET
+        block[start : start + len(cartridge.trainer)] = cartridge.trainer
+
+    old_mmc3 = chips.old_mmc3 and cartridge.mapper == 4
+    submapper = OLD_MMC3_SUBMAPPER if old_mmc3 else cartridge.submapper
+    board = twin(MAPPERS[cartridge.mapper], core)
+    mapper = board(memory, _mirroring(cartridge), submapper, cartridge.battery)
+    machine = twin(Machine, core)(mapper, observer, power_on.alignment, chips.magic)
+    machine.power_on()
+    return machine
+
+
+def ram_regions(memory: Memory) -> dict[str, slice]:
+    """Where each RAM chip lies in the memory block."""
+    return {
+        "ram": slice(0, RAM_SIZE),
+        "nametables": slice(NAMETABLES_START, NAMETABLES_START + NAMETABLES_SIZE),
+        "prg_ram": slice(PRG_RAM_START, memory.chr_start),
+        "chr_ram": slice(memory.chr_start, memory.chr_start + memory.chr_size * memory.chr_is_ram),
+    }
+
+
+def _mirroring(cartridge: Cartridge) -> Mirroring:
+    if cartridge.four_screen:
+        # UNROM 512 uses this flag alone for one screen that the game switches.
+        one_screen = cartridge.mapper == 30 and not cartridge.vertical
+        return Mirroring.LOWER if one_screen else Mirroring.FOUR_SCREEN
+    return Mirroring.VERTICAL if cartridge.vertical else Mirroring.HORIZONTAL
+
+
+def _round_up(size: int) -> int:
+    return -(-size // KIB) * KIB
+
+
+def _whole_pages(rom: bytes) -> bytes:
+    """A chip smaller than a page repeats through it."""
+    if len(rom) % KIB == 0:
+        return rom
+    size = _round_up(len(rom))
+    return (rom * (size // len(rom) + 1))[:size]

@@ -1,0 +1,1 @@
+"""Builds `emu.core` into the extension `emu._compiled`. Run it with `python -m emu.compiler`."""

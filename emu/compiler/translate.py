@@ -1,0 +1,280 @@
+"""Joins the core's modules into one Cython source, adding C declarations from their annotations.
+
+The logic is left as written. Parts become C structs and their methods C functions; constants
+are put in place of their names, and tables become C arrays. One unit, rather than a module
+each, lets the C compiler inline across chips.
+"""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import EnumType
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, get_type_hints
+
+from emu.compiler.subset import UnsupportedError, check
+from emu.core.part import Field, Part, fields
+
+INT = "cython.longlong"
+SCALARS = {int: INT, bool: "cython.bint", type(None): "cython.void"}
+C_FUNCTION = ("cython.cfunc", "cython.nogil", "cython.exceptval(check=False)")
+BUILTINS = ("min", "max", "abs", "range")
+HEADER = """\
+import cython
+from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
+
+@cython.cfunc
+def _view(start: cython.p_void, size: cython.Py_ssize_t):
+    return PyMemoryView_FromMemory(cython.cast(cython.p_char, start), size, 0x200)
+"""
+
+
+@dataclass
+class Unit:
+    """Generated source, and where each of its statements came from."""
+
+    lines: list[str] = field(default_factory=list)
+    origins: dict[int, str] = field(default_factory=dict)
+
+    def add(self, text: str, indent: int = 0) -> None:
+        self.lines += textwrap.indent(text, " " * indent).splitlines()
+
+    def add_function(self, function: ast.FunctionDef, file: Path, indent: int) -> None:
+        text = ast.unparse(function)
+        for old, new in zip(_statements(function), _statements(ast.parse(text)), strict=True):
+            self.origins[len(self.lines) + new.lineno] = f"{file}:{old.lineno}"
+        self.add(text, indent)
+
+    def origin(self, line: int) -> str:
+        known = [start for start in self.origins if start <= line]
+        return self.origins[max(known)] if known else "the generated header"
+
+    def source(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+
+def translate(modules: Iterable[ModuleType]) -> Unit:
+    translator = Translator()
+    for module in modules:
+        for value in vars(module).values():
+            if isinstance(value, type) and issubclass(value, Part):
+                translator.add_class(value)
+    return translator.finish()
+
+
+class Translator:
+    def __init__(self) -> None:
+        self.unit = Unit()
+        self.unit.add(HEADER)
+        self.globals: dict[str, object] = {}
+        self.functions: list[FunctionType] = []
+        self.data: list[str] = []
+
+    def finish(self) -> Unit:
+        for function in self.functions:  # grows, as helpers call helpers
+            self.add_function(function, indent=0)
+        self.unit.add("\n".join(self.data))
+        return self.unit
+
+    def claim(self, name: str, value: object, file: Path, line: int) -> bool:
+        """Reserve a name in the joined unit. Returns whether it is new."""
+        if name not in self.globals:
+            self.globals[name] = value
+            return True
+        if self.globals[name] != value:
+            raise UnsupportedError(file, line, f"two different things named {name}")
+        return False
+
+    def add_class(self, part: type) -> None:
+        file, node = _definition(part)
+        if part is Part or not self.claim(part.__name__, part, file, node.lineno):
+            return
+        (base,) = part.__bases__
+        self.add_class(base)
+        if getattr(part, "__final__", False):
+            self.unit.add("@cython.final")
+        self.unit.add(f"@cython.cclass\nclass {part.__name__}")
+        self.unit.lines[-1] += ":" if base is Part else f"({base.__name__}):"
+        for declared in fields(part):
+            if declared not in fields(base):
+                self.unit.add(_declaration(declared, file, node.lineno), indent=4)
+        self.unit.add(_array_views(part), indent=4)
+        for statement in _without_docstring(node.body):
+            if isinstance(statement, ast.FunctionDef):
+                self.add_function(vars(part)[statement.name], indent=4)
+            elif not isinstance(statement, ast.AnnAssign) or statement.value:
+                raise UnsupportedError(file, statement.lineno, "a class-level value")
+
+    def add_function(self, function: FunctionType, indent: int) -> None:
+        file, node = _definition(function)
+        assert isinstance(node, ast.FunctionDef)
+        decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
+        if decorators not in ([], ["entry"]):
+            raise UnsupportedError(file, node.lineno, f"the decorator @{decorators[0]}")
+        node.body = _without_docstring(node.body) or [ast.copy_location(ast.Pass(), node)]
+        check(node, file)
+
+        hints = get_type_hints(function)
+        parameters = [argument.arg for argument in node.args.args]
+        for argument in node.args.args:
+            if argument.arg != "self":
+                argument.annotation = _expression(_c_type(hints.get(argument.arg), file, node))
+        result = _c_type(hints.get("return"), file, node)
+        # Left to Cython, a local that is first given a byte would stay a byte, and wrap.
+        variables = sorted(_assigned_names(node) - set(parameters))
+        inliner = Inliner(self, function.__globals__, {*parameters, *variables}, file)
+        node.body = [inliner.visit(statement) for statement in node.body]
+        declared = [f"cython.locals({name}={INT})" for name in variables]
+
+        if node.name == "__init__":
+            node.returns = None
+            node.decorator_list = [_expression(text) for text in declared]
+        else:
+            if decorators:
+                self.unit.add(_entry_point(node, result), indent)
+                node.name = f"_c_{node.name}"
+            node.returns = _expression(result)
+            node.decorator_list = [_expression(text) for text in (*C_FUNCTION, *declared)]
+        self.unit.add_function(node, file, indent)
+
+
+class Inliner(ast.NodeTransformer):
+    """Replaces each global name in a function with what C needs for it."""
+
+    def __init__(
+        self, translator: Translator, module: dict[str, Any], local: set[str], file: Path
+    ) -> None:
+        self.translator = translator
+        self.module = module
+        self.local = local
+        self.file = file
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        if node.value is None:
+            return ast.copy_location(ast.Pass(), node)
+        return ast.copy_location(ast.Assign([node.target], self.visit(node.value)), node)
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        assert isinstance(node.value, int)
+        return _integer(node.value)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.LShift | ast.Mult):
+            # C would work on a byte or a literal in 32 bits.
+            node.left = ast.Call(_expression("cython.cast"), [_expression(INT), node.left], [])
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and node.value.id not in self.local:
+            enum = self.module.get(node.value.id)
+            if isinstance(enum, EnumType):
+                return _integer(int(getattr(enum, node.attr)))
+        return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        name = node.id
+        if name in self.local or name in (*BUILTINS, "bytearray", "super"):
+            return node
+        value = self.module.get(name)
+        if isinstance(value, int):
+            return _integer(value)
+        if isinstance(value, type) and issubclass(value, Part):
+            return node
+        if not isinstance(value, bytes | tuple | FunctionType):
+            raise UnsupportedError(self.file, node.lineno, f"a use of {name}")
+        if self.translator.claim(name, value, self.file, node.lineno):
+            if isinstance(value, FunctionType):
+                self.translator.functions.append(value)
+            else:
+                self.translator.data.append(self.table(name, value, node.lineno))
+        return node
+
+    def table(self, name: str, values: bytes | tuple[object, ...], line: int) -> str:
+        if not all(isinstance(value, int) and abs(value) < 2**31 for value in values):
+            raise UnsupportedError(self.file, line, f"{name}: a table holds 32-bit integers")
+        element = "cython.uchar" if isinstance(values, bytes) else "cython.int"
+        return f"{name} = cython.declare({element}[{len(values)}], {list(values)})"
+
+
+def _definition(thing: type | FunctionType) -> tuple[Path, ast.ClassDef | ast.FunctionDef]:
+    """A fresh syntax tree, with the line numbers of the real file."""
+    lines, first = inspect.getsourcelines(thing)
+    (node,) = ast.parse(textwrap.dedent("".join(lines))).body
+    assert isinstance(node, ast.ClassDef | ast.FunctionDef)
+    return Path(inspect.getfile(thing)), ast.increment_lineno(node, first - 1)
+
+
+def _expression(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def _integer(value: int) -> ast.expr:
+    if abs(value) < 2**31:
+        return _expression(repr(value if isinstance(value, bool) else int(value)))
+    # Cython would take a larger literal for a Python object.
+    high, middle, low = value >> 48, value >> 24 & 0xFFFFFF, value & 0xFFFFFF
+    return _expression(f"(cython.cast({INT}, {high}) << 24 | {middle}) << 24 | {low}")
+
+
+def _statements(tree: ast.AST) -> list[ast.stmt]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
+
+
+def _without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
+    match body:
+        case [ast.Expr(value=ast.Constant(value=str())), *rest]:
+            return rest
+    return body
+
+
+def _assigned_names(function: ast.FunctionDef) -> set[str]:
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _c_type(kind: object, file: Path, node: ast.stmt) -> str:
+    if isinstance(kind, type) and issubclass(kind, Part):
+        return kind.__name__
+    if isinstance(kind, type) and kind in SCALARS:
+        return SCALARS[kind]
+    raise UnsupportedError(file, node.lineno, f"the type {kind}: only int, bool and parts")
+
+
+def _declaration(declared: Field, file: Path, line: int) -> str:
+    if declared.size is not None and declared.kind in (bytearray, list):
+        element = "cython.uchar" if declared.kind is bytearray else INT
+        return f"{declared.name} = cython.declare({element}[{declared.size}])"
+    if declared.kind is bytearray:
+        c_type = "cython.uchar[::1]"
+    else:
+        c_type = _c_type(declared.kind, file, ast.Pass(lineno=line))
+    return f"{declared.name} = cython.declare({c_type}, visibility='public')"
+
+
+def _array_views(part: type) -> str:
+    """Python sees an inline array as a memoryview, which must not outlive the part.
+
+    A public C array would be copied, and a byte array cut at its first zero.
+    """
+    lines = []
+    for array in fields(part):
+        if array.size is not None:
+            view = f"_view(self.{array.name}, cython.sizeof(self.{array.name}))"
+            view += ".cast('q')" if array.kind is list else ""
+            lines.append(f"    if name == {array.name!r}: return {view}")
+    if not lines:
+        return "pass"
+    return "\n".join(["def __getattr__(self, name):", *lines, "    raise AttributeError(name)"])
+
+
+def _entry_point(method: ast.FunctionDef, result: str) -> str:
+    """The method as Python calls it: the C function, with the GIL released."""
+    call = f"self._c_{method.name}({', '.join(each.arg for each in method.args.args[1:])})"
+    head = f"def {method.name}({ast.unparse(method.args)}):\n"
+    if result == SCALARS[type(None)]:
+        return f"{head}    with cython.nogil: {call}"
+    return f"{head}    result: {result}\n    with cython.nogil: result = {call}\n    return result"

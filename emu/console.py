@@ -1,0 +1,295 @@
+"""The console's public face."""
+
+import operator
+import os
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emu import backend, cartridge, state
+from emu.assembly import assemble, ram_regions
+from emu.core.bus import IRQ, NMI
+from emu.core.machine import Machine
+from emu.core.mappers import MAPPERS
+from emu.core.observer import STOP, Observer
+from emu.core.ppu.picture import WIDTH
+from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
+from emu.errors import CycleLimitError, JamError, StateError
+from emu.palette import to_rgb
+from emu.settings import Chips, PowerOn
+from emu.spaces import AddressSpace, CpuSpace, PpuSpace
+from emu.values import Access, Button, CallResult, Registers, Visit
+from emu.watchers import Watchers
+
+
+class Console:
+    """An NTSC NES with a cartridge in it, just switched on.
+
+    `rom` is a path or the file's bytes. With `video` off no picture is drawn, and with `audio`
+    off no sound is made; the game cannot tell. The same calls always give the same run.
+    """
+
+    def __init__(
+        self,
+        rom: str | os.PathLike[str] | bytes,
+        video: bool = True,
+        audio: bool = False,
+        *,
+        power_on: PowerOn | None = None,
+        chips: Chips | None = None,
+    ) -> None:
+        self._cartridge = cartridge.load(rom)
+        self._video, self._audio = bool(video), bool(audio)
+        self._power_on = power_on or PowerOn()
+        self._chips = chips or Chips()
+        self._core = backend.choose()
+        self._watchers = Watchers(backend.twin(Observer, self._core)())
+        self._sound = bytearray()
+        self._in_hook = False
+        self._machine = self._new_machine()
+
+    # Input and power
+
+    def set_buttons(self, buttons: Button | int, port: int = 0) -> None:
+        """Hold exactly these buttons on the pad in port 0 or 1, until the next call."""
+        port = _checked("port", port, 1)
+        self._machine.bus.controllers.buttons[port] = _checked("buttons", buttons, 0xFF)
+
+    def reset(self) -> None:
+        """Press the reset button. RAM keeps its contents."""
+        self._refuse_in_hook()
+        self._machine.reset()
+
+    def power_cycle(self) -> None:
+        """Switch off and on. Held buttons, battery-backed memory and `frame` carry over."""
+        self._refuse_in_hook()
+        old, new = self._machine, self._new_machine()
+        new.frame = old.frame
+        new.bus.controllers.buttons[:] = old.bus.controllers.buttons
+        self._machine = new
+
+    # Running
+
+    def run_frames(self, count: int = 1) -> None:
+        """A frame ends as vblank begins, once the instruction under way has finished."""
+        target = self.frame + _checked("count", count, NEVER)
+        while self._machine.frame < target:
+            self._advance(NEVER)
+
+    def step(self, count: int = 1) -> None:
+        """Run instructions. If one is interrupted, it ends at the start of the handler."""
+        for _ in range(_checked("count", count, NEVER)):
+            start = self.cycle
+            while self.cycle == start:
+                self._advance(start + 1)
+
+    def run_until(self, address: int, *, max_cycles: int) -> int:
+        """Run until the CPU next arrives at an address, and return the cycles that took."""
+        start = self.cycle
+        if not self._run_to(_checked("address", address, 0xFFFF), None, start, max_cycles):
+            raise CycleLimitError(
+                f"${address:04X} was not reached in {max_cycles} cycles; "
+                f"the CPU is at ${self._machine.cpu.pc:04X}"
+            )
+        return self.cycle - start
+
+    def call(
+        self,
+        address: int,
+        *,
+        a: int = 0,
+        x: int = 0,
+        y: int = 0,
+        carry: bool = False,
+        max_cycles: int = 1_000_000,
+    ) -> CallResult:
+        """Run a subroutine as a JSR would, with interrupts held off so that its cycles are exact.
+
+        The CPU's registers are then put back, so the game can go on. Memory is not.
+        """
+        self._refuse_in_hook()
+        _checked("address", address, 0xFFFF)
+        _checked("max_cycles", max_cycles, NEVER)
+        before, start, cpu = self.registers, self.cycle, self._machine.cpu
+        self.registers = replace(before, a=a, x=x, y=y, p=before.p & ~1 | bool(carry))
+        cpu.heeded = 0
+        try:
+            self._machine.call(address)
+            if not self._run_to(before.pc, before.s, start, max_cycles):
+                raise CycleLimitError(
+                    f"the routine at ${address:04X} did not return in {max_cycles} cycles; "
+                    f"the CPU was at ${cpu.pc:04X}"
+                )
+            return CallResult(self.registers, self.cycle - start)
+        finally:
+            cpu.heeded = NMI | IRQ
+            self.registers = before
+
+    # Looking
+
+    @property
+    def cartridge(self) -> cartridge.Cartridge:
+        return self._cartridge
+
+    @property
+    def power_on(self) -> PowerOn:
+        return self._power_on
+
+    @property
+    def frame(self) -> int:
+        """Frames completed."""
+        return self._machine.frame
+
+    @property
+    def cycle(self) -> int:
+        """CPU cycles since power-on, the seven of the reset sequence included."""
+        return self._machine.bus.clock // CLOCKS_PER_CYCLE
+
+    @property
+    def ppu_position(self) -> tuple[int, int]:
+        """The scanline (261 is pre-render) and dot."""
+        return self._machine.ppu.line, self._machine.ppu.dot
+
+    @property
+    def registers(self) -> Registers:
+        cpu = self._machine.cpu
+        return Registers(cpu.a, cpu.x, cpu.y, cpu.s, self._machine.status(), cpu.pc)
+
+    @registers.setter
+    def registers(self, new: Registers) -> None:
+        a, x, y, s, p = (_checked(name, getattr(new, name), 0xFF) for name in "axysp")
+        cpu = self._machine.cpu
+        cpu.pc, cpu.a, cpu.x, cpu.y, cpu.s = _checked("pc", new.pc, 0xFFFF), a, x, y, s
+        cpu.jammed = False
+        self._machine.set_status(p)
+
+    @property
+    def memory(self) -> AddressSpace:
+        """The CPU's 64 KiB."""
+        return CpuSpace(lambda: self._machine)
+
+    @property
+    def ppu_memory(self) -> AddressSpace:
+        """The PPU's 16 KiB: patterns, nametables and, from $3F00, the palette."""
+        return PpuSpace(lambda: self._machine)
+
+    @property
+    def oam(self) -> bytes:
+        return bytes(self._machine.ppu.oam.primary)
+
+    @property
+    def screen(self) -> NDArray[np.uint8]:
+        """The picture as a new array of 240 x 256 x RGB. It stays blank if `video` is off."""
+        picture = self._machine.ppu.picture
+        colours, tints = (
+            np.frombuffer(plane, np.uint8).reshape(VISIBLE_LINES, WIDTH)
+            for plane in (picture.colours, picture.tints)
+        )
+        return to_rgb(colours, tints)
+
+    def take_audio(self) -> NDArray[np.int16]:
+        """The sound made since the last call: mono, at `SAMPLE_RATE`. Empty if `audio` is off."""
+        sound, self._sound = self._sound, bytearray()
+        return np.frombuffer(sound, "<i2")
+
+    def hook(self, address: int, callback: Callable[[], object]) -> AbstractContextManager[None]:
+        """Within the `with`, call back before each instruction at an address.
+
+        The callback may read and write the console, but not run it.
+        """
+        return self._watchers.hook(_checked("address", address, 0xFFFF), callback)
+
+    def record_visits(self, addresses: Iterable[int]) -> AbstractContextManager[list[Visit]]:
+        """Within the `with`, list each instruction run at these addresses. Cheaper than a hook."""
+        return self._watchers.visits(frozenset(_checked("address", a, 0xFFFF) for a in addresses))
+
+    def record_bus(self) -> AbstractContextManager[list[Access]]:
+        """Within the `with`, list the CPU bus's access in every cycle, DMA included."""
+        self._machine.bus.deadline = 0
+        return self._watchers.accesses()
+
+    # Saving
+
+    def save_state(self) -> bytes:
+        """All of the console, held buttons and the picture included."""
+        return state.pack(self._cartridge.sha256, self._capture())
+
+    def load_state(self, saved: bytes) -> None:
+        """A state that is damaged or of another ROM raises `StateError` and changes nothing."""
+        self._refuse_in_hook()
+        values = state.unpack(self._cartridge.sha256, saved)
+        expected = self._capture()
+        for name in values.keys() | expected.keys():
+            if len(values.get(name, b"?")) != len(expected.get(name, b"??")):
+                raise StateError(f"the saved state's {name} does not fit this console")
+        state.restore(self._machine, MAPPERS[self._cartridge.mapper], values)
+        block = memoryview(self._machine.memory.data)
+        for name, region in ram_regions(self._machine.memory).items():
+            block[region] = values[name]
+        self._machine.rebuild()
+
+    def _capture(self) -> state.Values:
+        values = state.capture(self._machine, MAPPERS[self._cartridge.mapper])
+        block = memoryview(self._machine.memory.data)
+        return values | {n: block[r] for n, r in ram_regions(self._machine.memory).items()}
+
+    # Internals
+
+    def _new_machine(self) -> Machine:
+        observer = self._watchers.observer
+        machine = assemble(self._cartridge, self._power_on, self._chips, observer, self._core)
+        machine.ppu.picture.drawing = self._video
+        machine.apu.audible = self._audio
+        return machine
+
+    def _refuse_in_hook(self) -> None:
+        if self._in_hook:
+            raise RuntimeError("a hook may look at the console, but not run, reset or load it")
+
+    def _advance(self, until_cycle: int, goal: Callable[[], bool] | None = None) -> None:
+        """Run to that cycle, the frame's end or a mark where `goal` holds; or a part of the way."""
+        self._refuse_in_hook()
+        machine = self._machine
+        stopped = machine.run(until_cycle, False)
+        self._collect()
+        while stopped and not (goal and goal()):
+            self._in_hook = True
+            try:
+                self._watchers.call_hooks(machine.cpu.pc)
+            finally:
+                self._in_hook = False
+            stopped = machine.run(until_cycle, True)
+            self._collect()
+        if machine.cpu.jammed:
+            raise JamError(machine.cpu.pc, machine.peek(machine.cpu.pc))
+
+    def _collect(self) -> None:
+        self._watchers.collect()
+        if self._audio:
+            mixer = self._machine.apu.mixer
+            self._sound += mixer.samples[: 2 * mixer.sample_count]
+            mixer.sample_count = 0
+
+    def _run_to(self, pc: int, s: int | None, start: int, max_cycles: int) -> bool:
+        """Returns whether the CPU got there, with that stack pointer if one is given, in time."""
+        limit = start + _checked("max_cycles", max_cycles, NEVER)
+        cpu = self._machine.cpu
+
+        def arrived() -> bool:
+            return cpu.pc == pc and s in (None, cpu.s) and self.cycle > start
+
+        with self._watchers.mark([pc], STOP):
+            while not arrived() and self.cycle < limit:
+                self._advance(limit, arrived)
+        return arrived() and self.cycle <= limit
+
+
+def _checked(name: str, value: int, most: int) -> int:
+    number = operator.index(value)
+    if not 0 <= number <= most:
+        limits = "0 or more" if most == NEVER else f"from 0 to {most}"
+        raise ValueError(f"{name} must be {limits}, not {number}")
+    return number

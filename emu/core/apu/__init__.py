@@ -1,0 +1,1 @@
+"""The 2A03's sound unit. `apu` ties the channels to the bus and `mixer` makes the samples."""

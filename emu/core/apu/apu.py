@@ -1,0 +1,145 @@
+"""The APU as the bus sees it: registers $4000-$4013, $4015 and $4017, an IRQ, and DMA requests.
+
+It jumps from one event to the next, and an event belongs to the start of its cycle, before
+the CPU's access. The waveforms affect nothing but the sound, so they run only when it is wanted.
+"""
+
+from typing import Annotated, final
+
+from emu.core.apu.dmc import Dmc
+from emu.core.apu.frame_counter import HALF, QUARTER, FrameCounter
+from emu.core.apu.mixer import Mixer, mix
+from emu.core.apu.noise import Noise
+from emu.core.apu.pulse import Pulse
+from emu.core.apu.triangle import Triangle
+from emu.core.part import UNSAVED, Part
+from emu.core.timing import CLOCKS_PER_CYCLE, NEVER
+
+
+@final
+class Apu(Part):
+    pulse1: Pulse
+    pulse2: Pulse
+    triangle: Triangle
+    noise: Noise
+    dmc: Dmc
+    frame_counter: FrameCounter
+    mixer: Mixer
+
+    settle_due: int  # when a write reaches the length counters
+    sounded_to: int  # the cycle that the waveforms have reached
+    audible: Annotated[bool, UNSAVED]
+
+    def __init__(self) -> None:
+        self.pulse1 = Pulse(1)
+        self.pulse2 = Pulse(0)
+        self.triangle = Triangle()
+        self.noise = Noise()
+        self.dmc = Dmc()
+        self.frame_counter = FrameCounter()
+        self.mixer = Mixer()
+        self.settle_due = NEVER
+        # The triangle starts at its peak. Count that as silence, or power-on would click.
+        self.mixer.level = self.level()
+
+    def reset(self, cycle: int) -> None:
+        """As if $4015 were cleared and the frame counter's mode written again (apu_reset)."""
+        self.write(0x4015, 0, cycle)
+        self.frame_counter.write(self.frame_counter.five_step << 7, cycle)
+        self.frame_counter.flag = False
+        self.dmc.level &= 1
+
+    def irq(self) -> bool:
+        return self.frame_counter.irq() or self.dmc.irq
+
+    def status(self) -> int:
+        return (
+            self.dmc.irq << 7
+            | self.frame_counter.flag << 6
+            | (self.dmc.remaining != 0) << 4
+            | (self.noise.length.count != 0) << 3
+            | (self.triangle.length.count != 0) << 2
+            | (self.pulse2.length.count != 0) << 1
+            | (self.pulse1.length.count != 0)
+        )
+
+    def read_status(self, cycle: int) -> int:
+        self.frame_counter.acknowledge(cycle)
+        return self.status()
+
+    def write(self, addr: int, value: int, cycle: int) -> None:
+        self.sound_to(cycle)
+        self.settle_due = cycle + 1
+        if addr < 0x4004:
+            self.pulse1.write(addr & 3, value)
+        elif addr < 0x4008:
+            self.pulse2.write(addr & 3, value)
+        elif addr < 0x400C:
+            self.triangle.write(addr & 3, value)
+        elif addr < 0x4010:
+            self.noise.write(addr & 3, value)
+        elif addr < 0x4014:
+            self.dmc.write(addr & 3, value)
+        elif addr == 0x4015:
+            self.pulse1.length.enable(value & 0x01 != 0)
+            self.pulse2.length.enable(value & 0x02 != 0)
+            self.triangle.length.enable(value & 0x04 != 0)
+            self.noise.length.enable(value & 0x08 != 0)
+            self.dmc.enable(value & 0x10 != 0, cycle)
+        elif addr == 0x4017:
+            self.frame_counter.write(value, cycle)
+
+    def next_event(self) -> int:
+        """The next cycle in which the IRQ line or a DMA request can change unprompted."""
+        return min(self.frame_counter.due(), self.dmc.next_request(), NEVER // CLOCKS_PER_CYCLE)
+
+    def due(self) -> int:
+        return min(self.frame_counter.due(), self.dmc.due(), self.settle_due)
+
+    def run_to(self, cycle: int) -> None:
+        while self.due() <= cycle:
+            self.tick(self.due())
+
+    def catch_up(self, cycle: int) -> None:
+        """Finish all cycles before this one."""
+        self.run_to(cycle - 1)
+        self.sound_to(cycle)
+
+    def tick(self, cycle: int) -> None:
+        self.sound_to(cycle)
+        self.dmc.tick(cycle)
+        clocks = self.frame_counter.tick(cycle)
+        if clocks & QUARTER:
+            self.pulse1.envelope.clock()
+            self.pulse2.envelope.clock()
+            self.triangle.clock_quarter_frame()
+            self.noise.envelope.clock()
+        if clocks & HALF:
+            self.pulse1.clock_half_frame()
+            self.pulse2.clock_half_frame()
+            self.triangle.length.clock()
+            self.noise.length.clock()
+        if cycle >= self.settle_due:
+            self.settle_due = NEVER
+            self.pulse1.length.settle()
+            self.pulse2.length.settle()
+            self.triangle.length.settle()
+            self.noise.length.settle()
+
+    def level(self) -> int:
+        pulses = self.pulse1.output() + self.pulse2.output()
+        return mix(pulses, self.triangle.output(), self.noise.output(), self.dmc.level)
+
+    def sound_to(self, cycle: int) -> None:
+        """The mix is not linear, so the channels advance together, edge by edge."""
+        cycles = cycle - self.sounded_to
+        self.sounded_to = cycle
+        while self.audible and cycles > 0:
+            pulses = min(self.pulse1.steady_for(), self.pulse2.steady_for())
+            span = max(min(cycles, pulses, self.triangle.steady_for(), self.noise.steady_for()), 1)
+            self.mixer.hold(self.level(), span)
+            self.pulse1.run(span)
+            self.pulse2.run(span)
+            self.triangle.run(span)
+            self.noise.run(span)
+            cycles -= span

@@ -1,0 +1,60 @@
+"""The noise channel ($400C-$400F): a 15-bit feedback shift register.
+
+The register rests while the channel is silent. On a console it runs on, but where in its
+sequence the noise resumes cannot be heard.
+"""
+
+from typing import Final, final
+
+from emu.core.apu.units import Envelope, Length
+from emu.core.part import Part
+from emu.core.timing import NEVER
+
+NOISE_PERIODS: Final = (4, 8, 16, 32, 64, 96, 128, 160, 202, 254, 380, 508, 762, 1016, 2034, 4068)
+
+
+@final
+class Noise(Part):
+    length: Length
+    envelope: Envelope
+    rate: int
+    short: bool  # a sequence of 93 steps, which sounds like a tone, instead of 32,767
+    timer: int  # cycles until the next shift
+    shifter: int
+
+    def __init__(self) -> None:
+        self.length = Length()
+        self.envelope = Envelope()
+        self.timer = NOISE_PERIODS[0]
+        self.shifter = 1
+
+    def write(self, register: int, value: int) -> None:
+        match register:
+            case 0:
+                self.length.next_halted = value & 0x20 != 0
+                self.envelope.write(value)
+            case 2:
+                self.rate = value & 15
+                self.short = value & 0x80 != 0
+            case 3:
+                self.length.load(value)
+                self.envelope.restart = True
+
+    def volume(self) -> int:
+        return self.envelope.volume() if self.length.count else 0
+
+    def output(self) -> int:
+        return 0 if self.shifter & 1 else self.volume()
+
+    def steady_for(self) -> int:
+        return self.timer if self.volume() else NEVER
+
+    def run(self, cycles: int) -> None:
+        """`cycles` is at most `steady_for()`."""
+        if self.volume() == 0:
+            return
+        self.timer -= cycles
+        if self.timer <= 0:
+            self.timer = NOISE_PERIODS[self.rate & 15]
+            feedback = (self.shifter ^ self.shifter >> (6 if self.short else 1)) & 1
+            self.shifter = self.shifter >> 1 | feedback << 14

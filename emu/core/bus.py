@@ -1,0 +1,210 @@
+"""The CPU's bus, and with it the passing of time: each read or write is one cycle.
+
+Most cycles touch plain memory while no other chip has anything to say, and cost a deadline
+compare and a page lookup. The rest are full cycles: DMA may halt the CPU, the chips concerned
+catch up to the exact clock, and the interrupt lines are sampled. In lock-step every cycle is
+a full one, and the result is the same.
+"""
+
+from typing import Annotated, Final, final
+
+from emu.core.apu.apu import Apu
+from emu.core.controllers import Controllers
+from emu.core.dma import Dma, Turn
+from emu.core.mappers.mapper import Mapper
+from emu.core.memory import PAGE_BITS, PAGE_MASK, UNMAPPED, Memory
+from emu.core.observer import Observer
+from emu.core.part import UNSAVED, Part
+from emu.core.ppu.ports import Ports
+from emu.core.timing import CLOCKS_PER_CYCLE, IRQ_SAMPLE, NMI_SAMPLE
+
+NMI: Final = 1
+IRQ: Final = 2
+
+
+@final
+class Bus(Part):
+    memory: Memory
+    mapper: Mapper
+    ports: Ports
+    apu: Apu
+    dma: Dma
+    controllers: Controllers
+    observer: Observer
+
+    clock: int  # when the next cycle begins
+    data: int  # the external data bus, which keeps its value while nothing drives it
+    internal_data: int  # the 2A03's own, which alone carries $4015
+    nmi_line: bool
+    requests: int  # NMI, latched on the line's edge, and IRQ, a level
+    requests_before: int  # as they stood when the latest cycle began
+
+    deadline: Annotated[int, UNSAVED]  # cycles from this clock on are full ones
+    ppu_deadline: Annotated[int, UNSAVED]  # and from this one they bring the PPU along
+    lock_step: Annotated[bool, UNSAVED]
+    pause_at: Annotated[int, UNSAVED]  # the run stops at the first instruction from this clock
+
+    def __init__(self, mapper: Mapper, ports: Ports, apu: Apu, observer: Observer) -> None:
+        self.memory = mapper.memory
+        self.mapper = mapper
+        self.ports = ports
+        self.apu = apu
+        self.dma = Dma(apu.dmc)
+        self.controllers = Controllers()
+        self.observer = observer
+
+    def read(self, addr: int) -> int:
+        page = self.memory.cpu_reads[addr >> PAGE_BITS & 63]
+        if self.clock >= self.deadline or page == UNMAPPED:
+            return self.full_read(addr & 0xFFFF)
+        self.clock += CLOCKS_PER_CYCLE
+        value = self.memory.data[page + (addr & PAGE_MASK)]
+        self.data = self.internal_data = value
+        return value
+
+    def write(self, addr: int, value: int) -> None:
+        page = self.memory.cpu_writes[addr >> PAGE_BITS & 63]
+        if self.clock >= self.deadline or page == UNMAPPED:
+            self.full_write(addr & 0xFFFF, value & 0xFF)
+            return
+        self.clock += CLOCKS_PER_CYCLE
+        self.memory.data[page + (addr & PAGE_MASK)] = value & 0xFF
+        self.data = self.internal_data = value
+
+    def acknowledge_nmi(self) -> None:
+        self.requests &= ~NMI
+        self.requests_before &= ~NMI
+
+    def cycle(self) -> int:
+        return self.clock // CLOCKS_PER_CYCLE
+
+    def wake(self) -> None:
+        """Forget the deadlines, because something changed behind the bus's back."""
+        self.deadline = 0
+        self.ppu_deadline = 0
+
+    # Full cycles
+
+    def full_read(self, addr: int) -> int:
+        self.begin_cycle()
+        while self.dma.halts_cpu():  # the 6502 can be halted only on a read
+            self.dma_cycle(addr)
+            self.end_cycle()
+            self.begin_cycle()
+        value = self.internal_data = self.decode_read(addr, addr)
+        self.end_cycle()
+        self.plan()
+        return value
+
+    def full_write(self, addr: int, value: int) -> None:
+        self.begin_cycle()
+        self.decode_write(addr, value)
+        self.end_cycle()
+        self.plan()
+
+    def dma_cycle(self, cpu_addr: int) -> None:
+        match self.dma.arbitrate(self.cycle()):
+            case Turn.DMC_READ:
+                sample = self.decode_read(self.apu.dmc.address, cpu_addr)
+                self.apu.dmc.deliver(sample, self.cycle())
+            case Turn.OAM_READ:
+                self.dma.oam_byte = self.decode_read(self.dma.oam_source, cpu_addr)
+            case Turn.OAM_WRITE:
+                self.decode_write(0x2004, self.dma.oam_byte & 0xFF)
+            case _:  # the halted CPU repeats its read, side effects and all
+                self.internal_data = self.decode_read(cpu_addr, cpu_addr)
+
+    def begin_cycle(self) -> None:
+        self.requests_before = self.requests
+        self.apu.run_to(self.cycle())
+
+    def end_cycle(self) -> None:
+        self.controllers.end_cycle(self.cycle())
+        if self.clock >= self.ppu_deadline:
+            self.sample_ppu()
+        irq = self.apu.irq() or self.mapper.irq_since < self.clock + IRQ_SAMPLE
+        self.requests = self.requests & NMI | (IRQ if irq else 0)
+        self.clock += CLOCKS_PER_CYCLE
+
+    def sample_ppu(self) -> None:
+        """NMI is an edge seen once a cycle, so a flag that is cleared in time raises none."""
+        self.ports.run_to(self.clock + NMI_SAMPLE)
+        line = self.ports.ppu.nmi_line(self.clock + NMI_SAMPLE)
+        if line and not self.nmi_line:
+            self.requests |= NMI
+        self.nmi_line = line
+        self.ports.run_to(self.clock + IRQ_SAMPLE)
+        if self.ports.ppu.frame_ended:
+            self.pause_at = 0
+        self.ppu_deadline = 0 if self.lock_step else self.ports.ppu.next_event() - IRQ_SAMPLE
+
+    def plan(self) -> None:
+        """Work out the next deadline. Early is harmless; late is a bug."""
+        if (
+            self.requests != self.requests_before
+            or self.dma.halts_cpu()
+            or self.controllers.settling()
+            or self.observer.tracing
+        ):
+            self.deadline = 0
+        else:
+            self.deadline = min(self.ppu_deadline, self.apu.next_event() * CLOCKS_PER_CYCLE)
+
+    # Address decoding
+
+    def decode_read(self, addr: int, cpu_addr: int) -> int:
+        """`addr` is on the pins. During DMA it is not the CPU's own address, `cpu_addr`."""
+        offset = self.memory.cpu_offset(addr)
+        if offset != UNMAPPED:
+            self.data = self.memory.data[offset]
+        elif addr < 0x4000:
+            self.data = self.ports.read(addr, self.clock)
+            self.ppu_deadline = 0
+        elif addr >= 0x4020:
+            self.data = self.mapper.read(addr, self.data)
+        value = self.data
+        # The CPU's address enables the 2A03's registers, but the pins choose among them. So DMA
+        # reads them by accident, or not at all (AccuracyCoin, APU Register Activation).
+        if cpu_addr & 0xFFE0 == 0x4000 and self.memory.cpu_offset(cpu_addr) == UNMAPPED:
+            if addr & 0x1F == 0x15:
+                value = self.apu.read_status(self.cycle()) | self.internal_data & 0x20
+            elif addr & 0x1E == 0x16:
+                value = self.data & 0xE0 | self.controllers.read(addr & 1, self.cycle())
+                self.data = value
+        self.observer.record_access(addr, value, False)
+        return value & 0xFF
+
+    def decode_write(self, addr: int, value: int) -> None:
+        page = self.memory.cpu_writes[addr >> PAGE_BITS & 63]
+        if page != UNMAPPED:
+            self.memory.data[page + (addr & PAGE_MASK)] = value
+        elif addr < 0x4000:
+            self.ports.write(addr, value, self.data, self.clock)
+            self.ppu_deadline = 0
+        elif addr == 0x4014:
+            self.dma.start_oam(value)
+        elif addr == 0x4016:
+            self.controllers.write(value)
+        elif addr < 0x4020:
+            self.apu.write(addr, value, self.cycle())
+        else:
+            if self.mapper.concerns_ppu(addr, value):
+                self.ports.run_to(self.clock)
+                self.ppu_deadline = 0
+            self.mapper.write(addr, value, self.cycle())
+        self.data = self.internal_data = value
+        self.observer.record_access(addr, value, True)
+
+    def peek(self, addr: int) -> int:
+        """What a read would give, without its side effects or its time."""
+        offset = self.memory.cpu_offset(addr)
+        if offset != UNMAPPED:
+            return self.memory.data[offset]
+        if addr < 0x4000:
+            return self.ports.peek(addr, self.clock)
+        if addr == 0x4015:
+            return self.apu.status() | self.internal_data & 0x20
+        if addr in (0x4016, 0x4017):
+            return addr >> 8 | self.controllers.peek(addr & 1)
+        # An absolute read leaves its address's high byte on the open bus.
+        return self.mapper.read(addr, addr >> 8) if addr >= 0x4020 else addr >> 8

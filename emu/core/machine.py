@@ -1,0 +1,139 @@
+"""The whole console: wires the chips together and runs them. Python enters the core only here.
+
+Every entry that advances time leaves the PPU and APU caught up with the CPU, so whatever is
+looked at or saved afterwards is current.
+"""
+
+from typing import final
+
+from emu.core.apu.apu import Apu
+from emu.core.bus import Bus
+from emu.core.cpu import Cpu
+from emu.core.mappers.mapper import Mapper
+from emu.core.memory import UNMAPPED, Memory
+from emu.core.observer import RECORD, STOP, Observer
+from emu.core.part import Part, entry
+from emu.core.ppu.picture import palette_index
+from emu.core.ppu.ports import Ports
+from emu.core.ppu.ppu import Ppu
+from emu.core.timing import CLOCKS_PER_CYCLE, NEVER
+
+
+@final
+class Machine(Part):
+    cpu: Cpu
+    bus: Bus
+    ppu: Ppu
+    ports: Ports
+    apu: Apu
+    mapper: Mapper
+    memory: Memory
+    observer: Observer
+    frame: int  # frames completed
+
+    def __init__(self, mapper: Mapper, observer: Observer, alignment: int, magic: int) -> None:
+        self.mapper = mapper
+        self.memory = mapper.memory
+        self.observer = observer
+        self.ppu = Ppu(mapper, alignment)
+        self.ports = Ports(self.ppu)
+        self.apu = Apu()
+        self.bus = Bus(mapper, self.ports, self.apu, observer)
+        self.cpu = Cpu(self.bus, magic)
+
+    @entry
+    def power_on(self) -> None:
+        self.mapper.power_on()
+        self.mapper.map()
+        self.cpu.reset()
+        self.catch_up()
+
+    @entry
+    def reset(self) -> None:
+        """The button of a front-loading NES resets the 2A03 and the PPU, not the cartridge."""
+        self.ports.reset()
+        self.apu.reset(self.bus.cycle())
+        self.bus.acknowledge_nmi()
+        self.bus.wake()
+        self.cpu.reset()
+        self.catch_up()
+
+    @entry
+    def rebuild(self) -> None:
+        """Derive again what saved states leave out."""
+        self.mapper.map()
+        self.bus.wake()
+
+    @entry
+    def run(self, until_cycle: int, resuming: bool) -> bool:
+        """Run to that cycle or the frame's end, whichever is first; or stop early for the observer.
+
+        Returns whether it stopped at a STOP mark. `resuming` passes over one at the start.
+        """
+        self.bus.pause_at = min(until_cycle, NEVER // CLOCKS_PER_CYCLE) * CLOCKS_PER_CYCLE
+        stopped = False
+        if self.observer.marking or self.observer.tracing:
+            stopped = self.run_observed(resuming)
+        else:
+            while self.bus.clock < self.bus.pause_at:
+                self.cpu.step()
+        self.catch_up()
+        return stopped
+
+    def run_observed(self, resuming: bool) -> bool:
+        while self.bus.clock < self.bus.pause_at and not self.observer.nearly_full():
+            mark = self.observer.marks[self.cpu.pc & 0xFFFF]
+            if mark and not self.cpu.jammed:
+                if mark & STOP and not resuming:
+                    return True
+                if mark & RECORD:
+                    self.observer.record_visit(self.bus.cycle(), self.pack_registers())
+            resuming = False
+            self.cpu.step()
+        return False
+
+    def catch_up(self) -> None:
+        self.ports.run_to(self.bus.clock)
+        self.apu.catch_up(self.bus.cycle())
+        if self.ppu.frame_ended:
+            self.ppu.frame_ended = False
+            self.frame += 1
+
+    @entry
+    def call(self, addr: int) -> None:
+        self.cpu.call(addr)
+        self.catch_up()
+
+    def pack_registers(self) -> int:
+        packed = self.cpu.pc << 8 | self.cpu.a
+        packed = (packed << 8 | self.cpu.x) << 8 | self.cpu.y
+        return (packed << 8 | self.cpu.s) << 8 | self.cpu.status()
+
+    @entry
+    def status(self) -> int:
+        return self.cpu.status()
+
+    @entry
+    def set_status(self, p: int) -> None:
+        self.cpu.set_status(p)
+
+    @entry
+    def peek(self, addr: int) -> int:
+        return self.bus.peek(addr) & 0xFF
+
+    @entry
+    def peek_ppu(self, addr: int) -> int:
+        if addr >= 0x3F00:
+            return self.ppu.picture.palette[palette_index(addr)]
+        return self.memory.ppu_read(addr)
+
+    @entry
+    def ppu_writable(self, addr: int) -> bool:
+        return self.memory.ppu_writes[addr >> 10 & 15] != UNMAPPED
+
+    @entry
+    def poke_ppu(self, addr: int, value: int) -> None:
+        if addr >= 0x3F00:
+            self.ppu.picture.write_palette(addr, value)
+        else:
+            self.memory.ppu_write(addr, value)

@@ -1,0 +1,56 @@
+"""Palette RAM and the finished picture, as the PPU's 64 colours. RGB is made outside the core."""
+
+from typing import Annotated, Final, final
+
+from emu.core.part import UNSAVED, Part
+from emu.core.ppu.sprites import BEHIND
+from emu.core.timing import VISIBLE_LINES
+
+WIDTH: Final = 256
+PIXELS: Final = WIDTH * VISIBLE_LINES
+
+GREYSCALE: Final = 0x01
+TINT_BITS: Final = 0xE0 | GREYSCALE  # of $2001: emphasis and greyscale
+TINT_LEAD: Final = 3  # pixels already chosen but not yet through the output stage
+
+
+def palette_index(addr: int) -> int:
+    """The sprite palettes' transparent entries are the background's."""
+    return addr & 0x1F if addr & 3 else addr & 0x0F
+
+
+def front_pixel(background: int, sprite: int) -> int:
+    if sprite and not (background and sprite & BEHIND):
+        return sprite & 0x1F
+    return background
+
+
+@final
+class Picture(Part):
+    palette: Annotated[bytearray, 32]
+    colours: Annotated[bytearray, PIXELS]
+    tints: Annotated[bytearray, PIXELS]
+    tint: int
+    drawing: Annotated[bool, UNSAVED]
+
+    def __init__(self) -> None:
+        for index in range(32):
+            self.palette[index] = 0x0F  # undefined on a console; black is the kindest guess
+
+    def read_palette(self, addr: int) -> int:
+        return self.palette[palette_index(addr)] & (0x30 if self.tint & GREYSCALE else 0x3F)
+
+    def write_palette(self, addr: int, value: int) -> None:
+        self.palette[palette_index(addr)] = value & 0x3F
+
+    def draw(self, x: int, line: int, index: int) -> None:
+        if self.drawing and 0 <= line < VISIBLE_LINES:
+            self.colours[line * WIDTH + (x & 0xFF)] = self.palette[index & 0x1F]
+            self.tints[line * WIDTH + (x & 0xFF)] = self.tint & 0xFF
+
+    def set_tint(self, mask: int, next_x: int, line: int) -> None:
+        """Tints act last in the pipeline, so a change catches the latest few pixels too."""
+        self.tint = mask & TINT_BITS
+        if self.drawing and 0 <= line < VISIBLE_LINES:
+            for x in range(max(next_x - TINT_LEAD, 0), min(next_x, WIDTH)):
+                self.tints[line * WIDTH + x] = self.tint

@@ -1,0 +1,149 @@
+"""The PPU's eight registers, at $2000-$2007 and repeated to $3FFF.
+
+Each access first brings the PPU up to the instant at which it begins, and some carry the PPU
+on through the access, because they act at its end.
+"""
+
+from typing import Annotated, Final, final
+
+from emu.core.part import Part
+from emu.core.ppu.ppu import STAGE_REQUESTED, Ppu
+from emu.core.timing import ACCESS_END, CLOCKS_PER_DOT, DATA_VALID, MASTER_HZ, NEVER
+
+# Clocks from the start of a write until the dot that first obeys it.
+MASK_DELAY: Final = CLOCKS_PER_DOT
+ADDRESS_DELAY: Final = 3 * CLOCKS_PER_DOT
+
+LATCH_DECAY: Final = int(MASTER_HZ / 3)  # chips vary from milliseconds to most of a second
+
+
+@final
+class Ports(Part):
+    ppu: Ppu
+    # The data lines hold their charge for a while, and it reads back from any bit that the
+    # register does not drive (ppu_open_bus).
+    latch: int
+    charged_at: Annotated[list[int], 8]
+
+    def __init__(self, ppu: Ppu) -> None:
+        self.ppu = ppu
+
+    def run_to(self, clock: int) -> None:
+        while self.ppu.clock < clock:
+            self.ppu.step()
+
+    def reset(self) -> None:
+        self.set_control(0)
+        self.ppu.mask = self.ppu.next_mask = self.ppu.picture.tint = 0
+        self.ppu.rendering = self.ppu.fetching = self.ppu.warm = False
+        self.ppu.scroll.t = self.ppu.scroll.fine_x = self.ppu.read_buffer = 0
+        self.ppu.scroll.w = self.ppu.odd_frame = False
+        self.ppu.line = self.ppu.dot = 0
+
+    def open_bus(self, clock: int) -> int:
+        value = 0
+        for bit in range(8):
+            if clock - self.charged_at[bit] < LATCH_DECAY:
+                value |= self.latch & 1 << bit
+        return value
+
+    def charge(self, value: int, bits: int, clock: int) -> None:
+        self.latch = self.latch & ~bits | value & bits
+        for bit in range(8):
+            if bits >> bit & 1:
+                self.charged_at[bit] = clock
+
+    def sprite_flags(self, clock: int) -> int:
+        return (self.ppu.sprite0_at < clock) << 6 | (self.ppu.oam.overflow_at < clock) << 5
+
+    def oam_data(self) -> int:
+        if self.ppu.busy():
+            return self.ppu.oam_output
+        return self.ppu.oam.primary[self.ppu.oam.address & 0xFF]
+
+    def peek(self, addr: int, clock: int) -> int:
+        match addr & 7:
+            case 2:
+                flags = self.ppu.in_vblank(clock) << 7 | self.sprite_flags(clock)
+                return flags | self.open_bus(clock) & 0x1F
+            case 4:
+                return self.oam_data()
+            case 7:
+                if not self.ppu.at_palette():
+                    return self.ppu.read_buffer
+                colour = self.ppu.picture.read_palette(self.ppu.scroll.v)
+                return colour | self.open_bus(clock) & 0xC0
+        return self.open_bus(clock)
+
+    def read(self, addr: int, clock: int) -> int:
+        self.run_to(clock)
+        match addr & 7:
+            case 2:
+                # Vblank is latched as the read begins, but the sprite flags stay live until it
+                # ends (AccuracyCoin, $2002 Flag Timing).
+                vblank = self.ppu.in_vblank(clock)
+                self.ppu.vblank_at = NEVER
+                self.ppu.status_read_at = clock
+                self.ppu.scroll.w = False
+                self.run_to(clock + ACCESS_END)
+                self.charge(vblank << 7 | self.sprite_flags(clock + ACCESS_END), 0xE0, clock)
+            case 4:
+                self.run_to(clock + ACCESS_END)
+                self.charge(self.oam_data(), 0xFF, clock)
+            case 7:
+                # The palette is inside the chip. All else arrives too late for this read, and
+                # waits in the buffer for the next.
+                self.charge(self.peek(7, clock), 0x3F if self.ppu.at_palette() else 0xFF, clock)
+                self.run_to(clock + ACCESS_END)
+                self.ppu.reads |= STAGE_REQUESTED
+                self.ppu.pending = True
+        return self.open_bus(clock)
+
+    def write(self, addr: int, value: int, stale: int, clock: int) -> None:
+        """`stale` is what the CPU's data bus held before, which the PPU sees first."""
+        self.run_to(clock)
+        self.charge(value, 0xFF, clock)
+        register = addr & 7
+        if not self.ppu.warm and register in (0, 1, 5, 6):
+            return
+        match register:
+            case 0:
+                self.ppu.scroll.select_nametable(stale)
+                self.run_to(clock + DATA_VALID)
+                self.set_control(value)
+            case 1:
+                self.ppu.picture.set_tint(value, self.ppu.dot - 1 + self.ppu.late, self.ppu.line)
+                self.ppu.next_mask = value
+                self.ppu.mask_due = clock + MASK_DELAY
+                self.ppu.pending = True
+            case 3:
+                self.ppu.oam.address = value
+            case 4:
+                if self.ppu.busy():
+                    self.ppu.oam.skip_sprite()
+                else:
+                    self.ppu.oam.write(value)
+            case 5:
+                self.ppu.scroll.set_position(stale)
+                self.run_to(clock + DATA_VALID)
+                self.ppu.scroll.set_position(value)
+                self.ppu.scroll.w = not self.ppu.scroll.w
+            case 6:
+                self.ppu.scroll.set_address(value)
+                if self.ppu.scroll.w:
+                    self.ppu.address_due = clock + ADDRESS_DELAY
+                    self.ppu.pending = True
+                self.ppu.scroll.w = not self.ppu.scroll.w
+            case 7:
+                self.run_to(clock + ACCESS_END)
+                self.ppu.write_buffer = value
+                self.ppu.writes |= STAGE_REQUESTED
+                self.ppu.pending = True
+
+    def set_control(self, value: int) -> None:
+        self.ppu.scroll.select_nametable(value)
+        self.ppu.increment = 32 if value & 0x04 else 1
+        self.ppu.sprites.pattern_table = 0x1000 if value & 0x08 else 0
+        self.ppu.background.pattern_table = 0x1000 if value & 0x10 else 0
+        self.ppu.oam.sprite_height = 16 if value & 0x20 else 8
+        self.ppu.nmi_enabled = value & 0x80 != 0

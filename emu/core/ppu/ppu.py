@@ -1,0 +1,325 @@
+"""The PPU's sequencer: what happens on each of a frame's 341 x 262 dots.
+
+    dot      0        1-256            257-320          321-336            337-340
+    fetches  (idle)   this line's      next line's      next line's first  two unused
+                      tiles            sprites          two tiles          tile numbers
+    OAM               clear, search    read out
+    output            pixels
+
+Lines 0-239 are drawn, vblank starts on 241, and 261 fetches without drawing. Each dot has an
+early half, in which it fetches and draws, and a late half, in which registers shift and count.
+The PPU runs behind the CPU, and catches up whenever either could notice the other.
+"""
+
+from typing import Final, final
+
+from emu.core.mappers.mapper import Mapper
+from emu.core.part import Part
+from emu.core.ppu.background import Background
+from emu.core.ppu.oam import Oam
+from emu.core.ppu.picture import Picture, front_pixel, palette_index
+from emu.core.ppu.scroll import HORIZONTAL_BITS, VERTICAL_BITS, Scroll
+from emu.core.ppu.sprites import SPRITE0, Sprites
+from emu.core.ppu.vram import Vram
+from emu.core.timing import (
+    CLOCKS_PER_DOT,
+    CLOCKS_PER_HALF_DOT,
+    DOTS_PER_LINE,
+    LINES_PER_FRAME,
+    NEVER,
+    PRE_RENDER_LINE,
+    VBLANK_LINE,
+    VISIBLE_LINES,
+)
+
+# $2001
+SHOW_LEFT_BACKGROUND: Final = 0x02
+SHOW_LEFT_SPRITES: Final = 0x04
+SHOW_BACKGROUND: Final = 0x08
+SHOW_SPRITES: Final = 0x10
+
+SPRITE0_DELAY: Final = 10  # clocks from the overlapping pixel to the flag in $2002
+
+# A $2007 access is a bit that moves one stage a dot along `reads` or `writes`.
+STAGE_REQUESTED: Final = 0b00001
+STAGE_ADDRESS: Final = 0b00100
+STAGE_WRITE: Final = 0b01000
+STAGE_FINISH: Final = 0b10000  # a read takes its byte; both step `v`
+ALL_STAGES: Final = 0b11111
+
+
+@final
+class Ppu(Part):
+    scroll: Scroll
+    vram: Vram
+    oam: Oam
+    background: Background
+    sprites: Sprites
+    picture: Picture
+
+    clock: int  # of the next half dot
+    line: int
+    dot: int
+    late: bool  # whether that half is the dot's second
+    odd_frame: bool
+    skipped_dot: bool
+    frame_ended: bool
+    warm: bool  # most registers ignore writes until the first pre-render line
+
+    nmi_enabled: bool
+    increment: int  # of `v`, after a $2007 access
+    mask: int
+    rendering: bool  # the background or the sprites are on
+    fetching: bool  # the same a dot later, and only on the lines that fetch
+
+    vblank_at: int  # the clock at which the flag was set, or NEVER
+    vblank_ends_at: int
+    status_read_at: int
+    sprite0_at: int  # the clock from which $2002 shows the hit
+    oam_output: int  # the OAM buffer a dot ago, which is what $2004 reads
+
+    # Effects of register accesses that are still on their way.
+    pending: bool
+    next_mask: int
+    mask_due: int
+    address_due: int
+    reads: int
+    writes: int
+    read_buffer: int
+    write_buffer: int
+
+    def __init__(self, mapper: Mapper, alignment: int) -> None:
+        self.scroll = Scroll()
+        self.vram = Vram(mapper)
+        self.oam = Oam()
+        self.background = Background(self.scroll, self.vram)
+        self.sprites = Sprites(self.oam, self.scroll, self.vram)
+        self.picture = Picture()
+        self.clock = alignment
+        self.increment = 1
+        self.vblank_at = self.vblank_ends_at = self.sprite0_at = NEVER
+        self.mask_due = self.address_due = NEVER
+
+    def step(self) -> None:
+        if self.late:
+            self.late_half()
+            self.next_dot()
+        else:
+            self.early_half()
+        self.late = not self.late
+        self.clock += CLOCKS_PER_HALF_DOT
+
+    def on_fetching_line(self) -> bool:
+        return self.line < VISIBLE_LINES or self.line == PRE_RENDER_LINE
+
+    def busy(self) -> bool:
+        """Whether rendering has OAM and the VRAM bus, so that the CPU cannot."""
+        return self.rendering and self.on_fetching_line()
+
+    def early_half(self) -> None:
+        if self.fetching and not self.rendering and self.on_fetching_line():
+            self.oam.interrupt(self.dot)
+        self.fetching = self.busy()
+        self.oam_output = self.oam.buffer
+        if self.dot == 1:
+            self.update_flags()
+        if self.pending:
+            self.apply_due_writes()
+
+        previous_data = self.vram.data
+        if self.fetching:
+            self.fetch()
+        else:
+            self.vram.drive(self.scroll.v, self.clock)
+        if self.pending:
+            self.begin_data_access(previous_data)
+
+        if self.on_fetching_line():
+            if 1 <= self.dot <= 256:
+                self.output_pixel(self.dot - 1)
+            elif self.dot == 339:
+                self.sprites.counting = self.rendering
+
+    def late_half(self) -> None:
+        next_column = next_line = False
+        if self.on_fetching_line() and (1 <= self.dot <= 256 or 321 <= self.dot <= 336):
+            if self.rendering:
+                self.background.shift()
+                next_line = self.dot == 256
+            if self.fetching and self.dot & 7 == 0:
+                self.background.reload()
+                next_column = True
+        if self.pending and self.finish_data_access():
+            next_column = next_line = True
+        if next_column:
+            self.scroll.next_column()
+        if next_line:
+            self.scroll.next_line()
+        if self.dot == 257 and self.busy():
+            self.scroll.copy_from_t(HORIZONTAL_BITS)
+        elif self.line == PRE_RENDER_LINE and 280 <= self.dot <= 304 and self.rendering:
+            self.scroll.copy_from_t(VERTICAL_BITS)
+
+    def next_dot(self) -> None:
+        self.dot += 1
+        if self.dot >= DOTS_PER_LINE:
+            self.next_line()
+        elif self.skipped_dot:
+            self.skipped_dot = False
+            self.sprites.counting = True
+
+    def next_line(self) -> None:
+        self.dot = 0
+        self.line += 1
+        if self.line < LINES_PER_FRAME:
+            return
+        self.line = 0
+        if self.odd_frame and self.rendering:
+            # Odd frames skip a dot, so the sprite counters get their start signal a pixel late.
+            self.dot = 1
+            self.skipped_dot = self.sprites.counting
+            self.sprites.counting = False
+        self.odd_frame = not self.odd_frame
+
+    def update_flags(self) -> None:
+        if self.line == VBLANK_LINE:
+            self.frame_ended = True
+            # A read of $2002 that is under way holds the flag clear (ppu_vbl_nmi, 02 and 06).
+            if self.clock - self.status_read_at >= CLOCKS_PER_DOT:
+                self.vblank_at = self.clock
+                self.vblank_ends_at = NEVER
+        elif self.line == PRE_RENDER_LINE:
+            self.vblank_ends_at = self.clock
+            self.sprite0_at = self.oam.overflow_at = NEVER
+            self.warm = True
+
+    def in_vblank(self, clock: int) -> bool:
+        """The flag at that instant. The PPU may be a little past it, after a long access."""
+        return self.vblank_at < clock <= self.vblank_ends_at
+
+    def nmi_line(self, clock: int) -> bool:
+        return self.nmi_enabled and self.in_vblank(clock)
+
+    def fetch(self) -> None:
+        dot = self.dot
+        if self.oam.corrupt_row:
+            self.oam.corrupt()
+        if 1 <= dot <= 256:
+            if self.line == PRE_RENDER_LINE:
+                self.oam.idle(dot)
+            elif dot <= 64:
+                self.oam.clear(dot)
+            else:
+                self.oam.search(dot, self.line, self.clock)
+            self.background.fetch(dot, self.clock)
+        elif 257 <= dot <= 320:
+            self.sprites.fetch(dot, self.line, self.clock)
+        else:
+            self.oam.buffer = self.oam.secondary[0]
+            if dot > 336:
+                self.background.fetch_tile(dot, self.clock)
+            elif dot > 320:
+                self.background.fetch(dot, self.clock)
+            elif self.line != PRE_RENDER_LINE:  # dot 0 starts a pattern fetch that never ends
+                self.vram.drive(self.background.pattern_address(), self.clock)
+
+    def output_pixel(self, x: int) -> None:
+        sprite = self.sprites.step(self.rendering)
+        if self.line == PRE_RENDER_LINE:
+            return
+        if not self.rendering:
+            self.picture.draw(x, self.line, self.blank_pixel())
+            return
+        background = 0
+        if self.mask & SHOW_BACKGROUND and (x >= 8 or self.mask & SHOW_LEFT_BACKGROUND):
+            background = self.background.pixel()
+        if not (self.mask & SHOW_SPRITES and (x >= 8 or self.mask & SHOW_LEFT_SPRITES)):
+            sprite = 0
+        if background and sprite & SPRITE0 and x != 255:
+            self.sprite0_at = min(self.sprite0_at, self.clock + SPRITE0_DELAY)
+        self.picture.draw(x, self.line, front_pixel(background, sprite))
+
+    def at_palette(self) -> bool:
+        return self.scroll.v & 0x3F00 == 0x3F00 and not self.busy()
+
+    def blank_pixel(self) -> int:
+        """The backdrop, unless `v` points into the palette: then that entry shows."""
+        return palette_index(self.scroll.v) if self.at_palette() else 0
+
+    # Delayed effects
+
+    def apply_due_writes(self) -> None:
+        if self.clock >= self.mask_due:
+            self.mask_due = NEVER
+            self.mask = self.next_mask
+            self.rendering = self.mask & (SHOW_BACKGROUND | SHOW_SPRITES) != 0
+        if self.clock >= self.address_due:
+            self.address_due = NEVER
+            self.scroll.v = self.scroll.t
+
+    def begin_data_access(self, previous_data: int) -> None:
+        self.reads = self.reads << 1 & ALL_STAGES
+        self.writes = self.writes << 1 & ALL_STAGES
+        if (self.reads | self.writes) & STAGE_ADDRESS and not self.fetching:
+            self.vram.select(self.scroll.v, self.clock)
+        if self.reads & STAGE_FINISH:
+            # During rendering the read gets whatever is being fetched. On a fetch's address dot
+            # the pins still carry data, and that is latched (AccuracyCoin, ALE + Read).
+            if self.fetching and self.dot & 1:
+                self.vram.latch = previous_data
+            self.read_buffer = self.vram.read()
+
+    def finish_data_access(self) -> bool:
+        """Returns whether `v` steps as rendering steps it: across and down at once."""
+        if self.writes & STAGE_WRITE:
+            if self.at_palette():
+                self.picture.write_palette(self.scroll.v, self.write_buffer)
+            else:
+                self.vram.write(self.write_buffer)
+        finished = (self.reads | self.writes) & STAGE_FINISH != 0
+        if finished and not self.fetching:
+            self.scroll.v = (self.scroll.v + self.increment) & 0x7FFF
+        self.reads &= ~STAGE_FINISH
+        self.writes &= ~STAGE_FINISH
+        self.pending = self.reads | self.writes != 0 or min(self.mask_due, self.address_due) < NEVER
+        return finished and self.fetching
+
+    # Deadlines
+
+    def next_event(self) -> int:
+        """A clock no later than the next thing that the CPU could notice without asking."""
+        if self.vblank_ends_at != NEVER and self.clock - self.vblank_ends_at < 2 * CLOCKS_PER_DOT:
+            return 0  # the NMI line may have fallen since it was sampled
+        if self.vblank_at != NEVER and self.clock - self.vblank_at < 2 * CLOCKS_PER_DOT:
+            return 0
+        dots = min(self.dots_until(VBLANK_LINE, 1), self.dots_until(PRE_RENDER_LINE, 1))
+        rises = self.vram.mapper.a12_rises_to_irq()
+        if rises:
+            dots = min(dots, self.dots_until_a12_rises(rises))
+        # Less a dot that may be skipped, and a half that may be done.
+        return self.clock + (dots - 2) * CLOCKS_PER_DOT
+
+    def dots_until(self, line: int, dot: int) -> int:
+        dots = (line - self.line) * DOTS_PER_LINE + dot - self.dot
+        return dots if dots >= 0 else dots + LINES_PER_FRAME * DOTS_PER_LINE
+
+    def dots_until_a12_rises(self, rises: int) -> int:
+        """A lower bound, counting only rises that follow a long enough low to clock an MMC3."""
+        if self.pending or self.fetching != self.busy():
+            return 0
+        if not self.rendering:
+            return LINES_PER_FRAME * DOTS_PER_LINE  # only a register access can move A12
+        if not self.on_fetching_line():
+            return self.dots_until(PRE_RENDER_LINE, 0)
+        # A12 moves freely where fetching starts and stops, so look again there.
+        end = self.dots_until(VISIBLE_LINES, 0)
+        if self.dot <= 8:
+            return 0 if rises < 3 else min(end, 200)
+        # Otherwise the lows are long only around sprite fetches. With 8 x 8 sprites that is once
+        # a line; 8 x 16 sprites can change table with every slot. One more can come at the
+        # line's start.
+        per_line = 2 if self.oam.sprite_height == 8 else 6
+        lines = (rises - 1) // per_line
+        if lines == 0:
+            return max(257 - self.dot, 0)
+        return min(end, (lines - 1) * DOTS_PER_LINE + 256)

@@ -1,0 +1,50 @@
+"""What differs between one console, or one power-on, and the next. Here it is an input."""
+
+import hashlib
+from dataclasses import dataclass
+
+from emu.core.timing import CLOCKS_PER_DOT
+
+RAM_PATTERNS = {"zeros": b"\x00", "ones": b"\xff", "fceux": b"\x00" * 4 + b"\xff" * 4}
+
+
+@dataclass(frozen=True)
+class PowerOn:
+    """`ram` fills the console's and the cartridge's RAM: zeros, ones, fceux, or random by `seed`.
+
+    `alignment` is how many master clocks the PPU's divider starts after the CPU's.
+    """
+
+    ram: str = "zeros"
+    seed: int = 0
+    alignment: int = 0
+
+    def __post_init__(self) -> None:
+        if self.ram not in (*RAM_PATTERNS, "random"):
+            raise ValueError(f"ram must be zeros, ones, fceux or random, not {self.ram!r}")
+        if type(self.seed) is not int:
+            raise ValueError(f"seed must be a whole number, not {self.seed!r}")
+        if type(self.alignment) is not int or not 0 <= self.alignment < CLOCKS_PER_DOT:
+            raise ValueError(f"alignment must be 0, 1, 2 or 3, not {self.alignment!r}")
+
+
+@dataclass(frozen=True)
+class Chips:
+    """`magic` is the constant in the unstable opcodes $8B and $AB.
+
+    `old_mmc3` picks the first MMC3's IRQ rule, as NES 2.0 submapper 4 also does.
+    """
+
+    magic: int = 0xFF
+    old_mmc3: bool = False
+
+    def __post_init__(self) -> None:
+        if type(self.magic) is not int or not 0 <= self.magic <= 0xFF:
+            raise ValueError(f"magic must be a byte, not {self.magic!r}")
+
+
+def ram_contents(power_on: PowerOn, size: int) -> bytes:
+    if power_on.ram == "random":  # a hash, since the random module may change between Pythons
+        return hashlib.shake_128(str(power_on.seed).encode()).digest(size)
+    pattern = RAM_PATTERNS[power_on.ram]
+    return (pattern * (size // len(pattern) + 1))[:size]

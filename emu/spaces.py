@@ -1,0 +1,109 @@
+"""The CPU's and the PPU's address spaces, as sequences that can be looked at without effect."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import SupportsIndex, overload
+
+from emu.core.machine import Machine
+from emu.core.memory import KIB, PAGE_BITS, PAGE_MASK, UNMAPPED
+
+
+class AddressSpace(ABC):
+    """`space[addr]` is an int and `space[start:stop]` is bytes. RAM can be assigned to."""
+
+    _size: int
+
+    def __init__(self, machine: Callable[[], Machine]) -> None:
+        self._machine = machine  # a power cycle replaces the machine
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, where: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, where: slice) -> bytes: ...
+    def __getitem__(self, where: SupportsIndex | slice) -> int | bytes:
+        addresses = self._addresses(where)
+        data = self._read(addresses)
+        return data if isinstance(where, slice) else data[0]
+
+    def __setitem__(self, where: SupportsIndex | slice, value: int | Iterable[int]) -> None:
+        addresses = self._addresses(where)
+        if isinstance(where, slice) != isinstance(value, Iterable):
+            raise TypeError("assign an int to an address, and bytes to a slice")
+        data = bytes(iter(value)) if isinstance(value, Iterable) else bytes([value])
+        if len(data) != len(addresses):
+            raise ValueError(f"cannot put {len(data)} bytes at {len(addresses)} addresses")
+        self._write(addresses, data)
+
+    def _addresses(self, where: SupportsIndex | slice) -> range:
+        """Unlike a list's, a slice that runs off the end is an error."""
+        if not isinstance(where, slice):
+            addr = operator.index(where)
+            where = slice(addr, addr + 1)
+        start = 0 if where.start is None else where.start
+        stop = self._size if where.stop is None else where.stop
+        if not (0 <= start <= self._size and 0 <= stop <= self._size):
+            wrong = stop - 1 if 0 <= start < self._size else start
+            raise IndexError(f"address {wrong:#x} is outside $0000-${self._size - 1:04X}")
+        return range(*where.indices(self._size))
+
+    @abstractmethod
+    def _read(self, addresses: range) -> bytes: ...
+
+    @abstractmethod
+    def _write(self, addresses: range, data: bytes) -> None: ...
+
+
+class CpuSpace(AddressSpace):
+    _size = 0x10000
+
+    def _read(self, addresses: range) -> bytes:
+        machine = self._machine()
+        if addresses.step != 1 or len(addresses) == 1:
+            return bytes(map(machine.peek, addresses))
+        block, pages = memoryview(machine.memory.data), machine.memory.cpu_reads
+        pieces: list[bytes | memoryview] = []
+        start = addresses.start
+        while start < addresses.stop:
+            stop = min(addresses.stop, (start & ~PAGE_MASK) + KIB)
+            if (page := pages[start >> PAGE_BITS]) == UNMAPPED:
+                pieces.append(bytes(map(machine.peek, range(start, stop))))
+            else:
+                offset = page + (start & PAGE_MASK)
+                pieces.append(block[offset : offset + stop - start])
+            start = stop
+        return b"".join(pieces)
+
+    def _write(self, addresses: range, data: bytes) -> None:
+        memory = self._machine().memory
+        pages = memory.cpu_reads  # RAM that the game has write-protected is still RAM
+        offsets = []
+        for addr in addresses:
+            page = pages[addr >> PAGE_BITS]
+            if not 0 <= page < memory.chr_start:
+                raise ValueError(f"cannot assign to ${addr:04X}: there is no RAM there")
+            offsets.append(page + (addr & PAGE_MASK))
+        block = memoryview(memory.data)
+        for offset, value in zip(offsets, data, strict=True):
+            block[offset] = value
+
+
+class PpuSpace(AddressSpace):
+    _size = 0x4000
+
+    def _read(self, addresses: range) -> bytes:
+        return bytes(map(self._machine().peek_ppu, addresses))
+
+    def _write(self, addresses: range, data: bytes) -> None:
+        machine = self._machine()
+        for addr in addresses:
+            if not machine.ppu_writable(addr):
+                raise ValueError(f"cannot assign to PPU ${addr:04X}: it is CHR ROM")
+        for addr, value in zip(addresses, data, strict=True):
+            machine.poke_ppu(addr, value)

@@ -1,0 +1,89 @@
+"""Python's side of the core's observer: who is watching which address, and their results."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from emu.core.observer import RECORD, STOP, Observer
+from emu.values import Access, Visit
+
+
+class Watchers:
+    """Any number of watches may overlap, and end in any order."""
+
+    def __init__(self, observer: Observer) -> None:
+        self.observer = observer
+        self.users: Counter[tuple[int, int]] = Counter()  # by address and mark
+        self.hooks: dict[object, tuple[int, Callable[[], object]]] = {}
+        self.visit_lists: dict[object, tuple[frozenset[int], list[Visit]]] = {}
+        self.access_lists: dict[object, list[Access]] = {}
+
+    @contextmanager
+    def mark(self, addresses: Iterable[int], mark: int) -> Iterator[None]:
+        keys = [(address, mark) for address in addresses]
+        marks = self.observer.marks
+        for key in keys:
+            self.users[key] += 1
+            marks[key[0]] |= mark
+        self.observer.marking = bool(self.users)
+        try:
+            yield
+        finally:
+            for key in keys:
+                self.users[key] -= 1
+                if not self.users[key]:
+                    del self.users[key]
+                    marks[key[0]] &= ~mark
+            self.observer.marking = bool(self.users)
+
+    @contextmanager
+    def hook(self, address: int, callback: Callable[[], object]) -> Iterator[None]:
+        token = object()
+        self.hooks[token] = (address, callback)
+        try:
+            with self.mark([address], STOP):
+                yield
+        finally:
+            del self.hooks[token]
+
+    @contextmanager
+    def visits(self, addresses: frozenset[int]) -> Iterator[list[Visit]]:
+        token = object()
+        self.visit_lists[token] = (addresses, [])
+        try:
+            with self.mark(addresses, RECORD):
+                yield self.visit_lists[token][1]
+        finally:
+            del self.visit_lists[token]
+
+    @contextmanager
+    def accesses(self) -> Iterator[list[Access]]:
+        token = object()
+        self.access_lists[token] = []
+        self.observer.tracing = True
+        try:
+            yield self.access_lists[token]
+        finally:
+            del self.access_lists[token]
+            self.observer.tracing = bool(self.access_lists)
+
+    def call_hooks(self, pc: int) -> None:
+        for address, callback in list(self.hooks.values()):
+            if address == pc:
+                callback()
+
+    def collect(self) -> None:
+        """Empty the core's buffers into the watchers' lists."""
+        observer = self.observer
+        if count := observer.visit_count:
+            records = zip(observer.visit_cycles[:count], observer.visit_registers, strict=False)
+            visits = [Visit(r >> 40, cycle, *r.to_bytes(7)[2:]) for cycle, r in records]
+            observer.visit_count = 0
+            for addresses, found in self.visit_lists.values():
+                found += [visit for visit in visits if visit.pc in addresses]
+        if count := observer.access_count:
+            packed = observer.accesses[:count]
+            accesses = [Access(each >> 16, each >> 8 & 0xFF, bool(each & 1)) for each in packed]
+            observer.access_count = 0
+            for listed in self.access_lists.values():
+                listed += accesses
