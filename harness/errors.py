@@ -1,4 +1,4 @@
-"""The one error that means "could not do the job", as opposed to "found a difference"."""
+"""The one error that means "could not do the job", and phrases that messages share."""
 
 import difflib
 from collections.abc import Iterable
@@ -38,3 +38,7 @@ def excerpt(text: str, width: int = 40) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def too_new(version: int, newest: int) -> str:
+    return f"format {version} is newer than this release reads ({newest}); upgrade nes-harness"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness.errors import HarnessError, unknown
+from harness.errors import HarnessError, too_new, unknown
 from harness.text import read_lines
 
 T = TypeVar("T")
@@ -90,7 +90,3 @@ def read_settings(path: Path, newest_format: int) -> Section:
     if version > newest_format:
         raise top.error(too_new(version, newest_format), "format")
     return top
-
-
-def too_new(version: int, newest: int) -> str:
-    return f"format {version} is newer than this release reads ({newest}); upgrade nes-harness"

@@ -6,7 +6,8 @@ column at once is some twenty times cheaper than parsing actor by actor.
 """
 
 import operator
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 from construct import Array, Bytes, BytesInteger, ExprAdapter, IntegerError
@@ -80,10 +81,11 @@ class Column:
         return self._value.parse(self._encode(value))
 
     def _join_planes(self, planes: Any, _context: object) -> list[int]:
-        if len(planes) == 1 and not self.signed:
-            return list(planes[0])
-        slots = zip(*planes, strict=True)
-        return [int.from_bytes(slot, "little", signed=self.signed) for slot in slots]
+        *lower_planes, top_plane = planes
+        values = array("b" if self.signed else "B", top_plane).tolist()  # the sign is in this one
+        for plane in reversed(lower_planes):
+            values = [high << 8 | low for high, low in zip(values, plane, strict=True)]
+        return values
 
     def _split_planes(self, values: Any, _context: object) -> list[bytes]:
         return [bytes(plane) for plane in zip(*map(self._encode, values), strict=True)]
@@ -101,6 +103,16 @@ class Column:
             sign = "signed" if self.signed else "unsigned"
             cause = f"{value} does not fit {8 * len(self.planes)} bits, {sign}"
             raise HarnessError(cause, place=self.name) from None
+
+
+def covering_spans(columns: Iterable[Column]) -> list[slice]:
+    """The stretch of internal RAM, and that of cartridge RAM, in which the columns lie."""
+    planes = [(start, start + column.slots) for column in columns for start in column.planes]
+    spans = []
+    for ram in (INTERNAL_RAM, CARTRIDGE_RAM):
+        if ends := [end for plane in planes if plane[0] in ram for end in plane]:
+            spans.append(slice(min(ends), max(ends)))
+    return spans
 
 
 def column_at(symbol: Symbol) -> Column:

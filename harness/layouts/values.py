@@ -4,6 +4,7 @@ In Python every value is an int. Fixed point stays in its own units, so nothing 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from harness.errors import HarnessError, unknown
@@ -28,11 +29,7 @@ class Number:
     fraction_bits: int = 0
 
     def show(self, value: int) -> str:
-        """In whole units, exactly: n / 2**k is n * 5**k / 10**k, a decimal that ends."""
-        bits = self.fraction_bits
-        whole, fraction = divmod(abs(value) * 5**bits, 10**bits)
-        digits = f"{whole}.{fraction:0{bits}}".rstrip("0") if fraction else str(whole)
-        return f"-{digits}" if value < 0 else digits
+        return _decimal(value, self.fraction_bits) if self.fraction_bits else str(value)
 
     def lookup(self, name: str) -> int:
         raise HarnessError(f"expected a whole number, not {name!r}")
@@ -76,3 +73,11 @@ class Flags:
 
 
 Meaning = Number | Enum | Flags
+
+
+@lru_cache(maxsize=4096)
+def _decimal(value: int, bits: int) -> str:
+    """In whole units, exactly: n / 2**k is n * 5**k / 10**k, a decimal that ends."""
+    whole, fraction = divmod(abs(value) * 5**bits, 10**bits)
+    digits = f"{whole}.{fraction:0{bits}}".rstrip("0") if fraction else str(whole)
+    return f"-{digits}" if value < 0 else digits

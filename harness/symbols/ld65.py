@@ -35,7 +35,7 @@ def read_debug_file(path: Path) -> Symbols:
                 members = enum_members[scope["id"]]
                 members[record["name"]] = symbol.value
                 name = symbol.name.rpartition("::")[0]
-                enums[scope["id"]] = Symbol(name, 0, None, False, symbol.module), members
+                enums[scope["id"]] = Symbol(name, 0, module=symbol.module), members
         except (KeyError, ValueError, RecursionError) as error:
             cause = "this symbol's record is damaged, or refers to one that is"
             raise HarnessError(cause, path, f"line {record['line number']}") from error
@@ -69,13 +69,11 @@ def _read_records(path: Path) -> Records:
 def _symbol(record: Record, records: Records) -> Symbol:
     module = records["mod"][_scope_of(record, records)["mod"]]
     value = int(record["val"], 0)
-    is_address = record["type"] == "lab" or "seg" in record
     return Symbol(
         name=_scoped_name(record, records),
         # The linker prints a negative constant as a C long, which is 32 or 64 bits wide.
         value=(value + 2**31) % 2**32 - 2**31,
         size=int(record["size"], 0) if "size" in record else None,
-        is_address=is_address,
         module=PureWindowsPath(module["name"]).stem,
     )
 

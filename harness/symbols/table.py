@@ -17,8 +17,6 @@ class Symbol:
     value: int
     size: int | None = None
     """In bytes, where the assembler knew it."""
-    is_address: bool = True
-    """False for a plain constant, which may still be used as an address."""
     module: str = ""
 
     @property

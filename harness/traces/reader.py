@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from harness.errors import HarnessError, excerpt, unknown
-from harness.settings import too_new
+from harness.errors import HarnessError, excerpt, too_new, unknown
 from harness.text import read_lines
 from harness.traces.buttons import parse_input
 from harness.traces.trace import (

@@ -9,7 +9,7 @@ from harness.errors import HarnessError, count
 from harness.layouts import Layout
 from harness.movies import Movie
 from harness.symbols import Symbol
-from harness.traces.samplers import LayoutSampler, RawSampler, Sample, Sampler
+from harness.traces.samplers import LayoutSampler, RawSampler, Sampler
 from harness.traces.trace import Frame, Trace
 
 # A game that has not updated for this long at the end is more likely stuck than slow.
@@ -38,16 +38,15 @@ def replay(console: Console, movie: Movie, layout: Layout | None = None) -> Trac
 def _frames(
     console: Console, movie: Movie, sampler: Sampler, label: Symbol | None
 ) -> Iterator[Frame]:
-    sample: Sample | None = None
+    number = last_sampled = -1
 
     def take_sample() -> None:
-        nonlocal sample
-        sample = sampler.take(console.memory)
+        nonlocal last_sampled
+        last_sampled = number
+        sampler.take(console.memory)
 
-    number = last_sampled = -1
     with console.hook(label.value, take_sample) if label else nullcontext():
         for number, row in enumerate(movie.rows()):
-            sample = None
             try:
                 row.run_frame(console)
             except JamError as error:
@@ -55,11 +54,8 @@ def _frames(
                 raise CrashError(cause, movie.path, f"frame {number}") from error
             if label is None:
                 take_sample()
-            if sample is None:
-                yield Frame(number, row, True, {})
-            else:
-                last_sampled = number
-                yield Frame(number, row, False, sampler.changes(sample))
+            lag = last_sampled != number
+            yield Frame(number, row, lag, {} if lag else sampler.changes())
 
     if label and last_sampled < 0:
         cause = f"the game never reached {label.name}, the layout's sample_at"

@@ -10,32 +10,32 @@ from typing import Protocol
 import numpy as np
 
 from harness.layouts import Column, Layout, Memory, Table
+from harness.layouts.column import covering_spans
 from harness.traces.trace import GLOBAL, RAM_NAMES, Changes, Header, Owner, TableShape, Values
-
-Sample = list[bytes]
 
 
 class Sampler(Protocol):
     def header(self, origin: dict[str, str]) -> Header: ...
 
-    def take(self, memory: Memory) -> Sample: ...
+    def take(self, memory: Memory) -> None: ...
 
-    def changes(self, sample: Sample) -> Changes:
-        """Since the last call. The first call gives every value."""
+    def changes(self) -> Changes:
+        """In the latest sample, since the last call. The first call gives every value."""
 
 
 class RawSampler:
     def __init__(self) -> None:
+        self._ram = b""
         self._last = np.full(len(RAM_NAMES), -1)  # equal to no byte
 
     def header(self, origin: dict[str, str]) -> Header:
         return Header(origin, RAM_NAMES)
 
-    def take(self, memory: Memory) -> Sample:
-        return [bytes(memory[0 : len(RAM_NAMES)])]
+    def take(self, memory: Memory) -> None:
+        self._ram = bytes(memory[0 : len(RAM_NAMES)])
 
-    def changes(self, sample: Sample) -> Changes:
-        (ram,) = sample
+    def changes(self) -> Changes:
+        ram = self._ram
         now = np.frombuffer(ram, np.uint8)
         changed = np.flatnonzero(now != self._last).tolist()
         self._last = now
@@ -50,6 +50,9 @@ class LayoutSampler:
         self._columns = list(self._variables.values())
         for table in self._tables:
             self._columns += table.fields.values()
+        # Asking the console for bytes costs by the call, so ask once for each kind of RAM.
+        self._spans = covering_spans(watched.column for watched in self._columns)
+        self._copy = bytearray(self._spans[-1].stop)
 
     def header(self, origin: dict[str, str]) -> Header:
         shapes = {
@@ -58,12 +61,13 @@ class LayoutSampler:
         }
         return Header(origin, tuple(self._variables), shapes)
 
-    def take(self, memory: Memory) -> Sample:
-        return [watched.column.raw(memory) for watched in self._columns]
+    def take(self, memory: Memory) -> None:
+        for span in self._spans:
+            self._copy[span] = memory[span]
 
-    def changes(self, sample: Sample) -> Changes:
-        for watched, raw in zip(self._columns, sample, strict=True):
-            watched.update(raw)
+    def changes(self) -> Changes:
+        for watched in self._columns:
+            watched.update(self._copy)
         changes: Changes = {}
         if values := {name: v.show(0) for name, v in self._variables.items() if v.changed}:
             changes[GLOBAL] = values
@@ -81,7 +85,8 @@ class _Watched:
         self.changed: Iterable[int] = ()
         self._raw = b""
 
-    def update(self, raw: bytes) -> None:
+    def update(self, memory: Memory) -> None:
+        raw = self.column.raw(memory)
         if raw == self._raw:
             self.changed = ()
             return
