@@ -1,0 +1,34 @@
+from typing import NamedTuple
+
+import pytest
+
+from harness.cli import main
+from tests.harness import toy
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def error(self):
+        """The one line that a command which could not do its job must print."""
+        assert self.status == 2
+        (line,) = self.err.splitlines()
+        assert "a bug in" not in line
+        return line
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `nes-harness` in this process."""
+    return lambda *arguments: Ran(main([*map(str, arguments)]), *capsys.readouterr())
+
+
+@pytest.fixture
+def toy_folder(tmp_path, monkeypatch):
+    """The current folder, holding the toy game."""
+    monkeypatch.chdir(tmp_path)
+    toy.build(tmp_path)
+    return tmp_path

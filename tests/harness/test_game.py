@@ -1,0 +1,78 @@
+import pytest
+
+from emu import Button, CycleLimitError
+from harness import Game, HarnessError
+
+
+@pytest.fixture
+def game(toy_folder):
+    game = Game.open("game.nes", "layout.toml", video=False)
+    game.run_until("update_done")
+    return game
+
+
+def test_variables_by_layout_or_by_symbol(game):
+    assert (game["lives"], game["score"], game["boots"]) == (3, 1, 1)
+    game["score"] = 0x1234
+    assert game.console.memory[0x11:0x13] == game.read("score") == b"\x34\x12"
+
+
+def test_a_scenario(game):
+    actors = game.table("actors")
+    assert actors.live_slots() == [0, 3]
+    assert actors.read(3) == {"kind": 2, "x": 0, "vx": -128, "team": 0}
+    player = actors[0]
+    player.x = 100
+    game.console.set_buttons(Button.RIGHT | Button.A)
+    game.console.run_frames(11)  # the rest of this frame, and ten updates
+    assert (player.kind.name, player.x) == ("player", 110)
+    assert actors.live_slots() == [0]
+
+
+def test_writing_slots_and_columns(game):
+    actors = game.table("actors")
+    actors.write(1, kind="enemy", team="hero|foe")
+    actors.write_column("vx", [1, -2, 300, -400])
+    assert actors.column("team") == [0, 5, 0, 0]
+    assert [actor.vx for actor in actors] == [1, -2, 300, -400]
+
+
+def test_cartridge_ram(game):
+    game.write("level", b"12345678")
+    assert game.console.memory[0x6000:0x6008] == b"12345678"
+
+
+def test_call_gives_registers_and_exact_cycles(game):
+    game.table("actors")[2].x = 255
+    result = game.call("move", x=2)
+    assert (result.registers.a, result.registers.carry) == (0, True)
+    assert result.cycles == 6 + 2 + 4 + 2 + 5 + 6  # jsr clc lda adc sta rts
+    assert game.table("actors")[2].x == 0
+
+
+def test_every_wait_has_a_limit(game):
+    with pytest.raises(CycleLimitError, match="main::loop did not return in 500 cycles"):
+        game.call("main::loop", max_cycles=500)
+    with pytest.raises(CycleLimitError, match="move was not reached in 500 cycles"):
+        game.run_until("move", max_cycles=500)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda game: game["livse"], "did you mean 'lives'"),
+        (lambda game: game["actor_xx"], "did you mean 'actor_x'"),
+        (lambda game: game["level"], "it is an array"),
+        (lambda game: game.table("actor"), "did you mean 'actors'"),
+        (lambda game: game.table("actors")[0].knid, "did you mean 'kind'"),
+        (lambda game: setattr(game.table("actors")[0], "xx", 1), "did you mean 'x'"),
+        (lambda game: game.table("actors")[4], "no slot 4"),
+        (lambda game: game.call("mvoe"), "did you mean 'move'"),
+        (lambda game: game.read("unsized"), "has no size"),
+        (lambda game: game.write("level", bytes(9)), "9 bytes do not fit"),
+        (lambda game: game.write("move", b"\0"), "not in RAM"),
+    ],
+)
+def test_a_mistake_fails_at_once(game, mistake, message):
+    with pytest.raises(HarnessError, match=message):
+        mistake(game)

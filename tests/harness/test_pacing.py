@@ -1,0 +1,35 @@
+import pytest
+
+from emu import FRAME_RATE
+from harness.window.pacing import MAX_FRAMES_BEHIND, Pacer
+
+
+class Clock:
+    """Simulated time, in which every sleep overshoots by two milliseconds."""
+
+    time = 0.0
+
+    def sleep(self, seconds):
+        self.time += seconds + 0.002
+
+    def pacer(self):
+        return Pacer(FRAME_RATE, lambda: self.time, self.sleep)
+
+
+@pytest.mark.parametrize("drawing_seconds", [0.001, 0.016, 0.040])
+def test_the_rate_holds_however_long_drawing_takes(drawing_seconds):
+    clock = Clock()
+    pacer = clock.pacer()
+    frames = 0
+    while clock.time < 600:
+        frames += pacer.wait()
+        clock.time += drawing_seconds
+    assert frames == pytest.approx(600 * 60.0988, abs=3)
+
+
+def test_no_race_after_a_stall():
+    clock = Clock()
+    pacer = clock.pacer()
+    clock.time += 10
+    assert [pacer.wait() for _ in range(3)] == [MAX_FRAMES_BEHIND, 1, 1]
+    assert clock.time > 10 + 1 / FRAME_RATE

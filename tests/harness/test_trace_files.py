@@ -1,0 +1,86 @@
+import re
+import tracemalloc
+
+import pytest
+
+from harness import HarnessError
+from harness.movies import Input
+from harness.traces import Trace, diff_traces, read_trace, write_trace
+from harness.traces.trace import GLOBAL, Frame, Header, Owner
+from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
+
+FROZEN = "frozen-v1.trace"
+
+
+def frames(path):
+    return list(read_trace(path).frames)
+
+
+def test_version_1():
+    read = frames(SAMPLES / FROZEN)
+    assert read[2] == Frame(2, Input(0x81), False, {Owner("actors", 0): {"x": "41", "vx": "1.25"}})
+    assert read[4] == Frame(4, Input(0x40, 0x18), False, {GLOBAL: {"score": "300"}})
+    assert read[5] == Frame(5, Input(reset=True, power=True), True, {})
+    assert read[6].changes == {Owner("actors", 3): None}
+
+
+@pytest.mark.parametrize("name", [FROZEN, "frozen-raw-v1.trace"])
+def test_version_1_is_what_we_write(tmp_path, name):
+    write_trace(read_trace(SAMPLES / name), tmp_path / name)
+    assert (tmp_path / name).read_bytes() == sample(name).encode()
+
+
+@however_saved
+def test_however_it_was_saved(tmp_path, save):
+    assert frames(put(tmp_path / "a.trace", save(sample(FROZEN)))) == frames(SAMPLES / FROZEN)
+
+
+def test_a_file_cut_anywhere_is_noticed(tmp_path):
+    text = sample(FROZEN).rstrip()
+    for length in range(len(text)):
+        with pytest.raises(HarnessError):
+            frames(put(tmp_path / "cut.trace", text[:length]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("trace 1", "trace 2", "line 1: format 2 is newer"),
+        ("nes-harness trace 1", "C000  4C F5 C5", "line 1: expected a trace"),
+        ("power-on", "poweron", "line 4: unknown header line 'poweron'; did you mean 'power-on'"),
+        ("actors[4] ", "actors ", "line 7: expected a line like 'table"),
+        ("frame 3 Right+A", "frame 4", "line 16: expected 'frame 3' or 'end 3'"),
+        ("frame 3 Right+A", "frame 3 Rihgt", "line 16: unknown button 'Rihgt'"),
+        ("frame 3 Right+A", "<<<<<<< HEAD", "line 16: expected a frame"),
+        ("x=42", "x=42 x=43", "line 17: x is given twice"),
+        ("x=42", "y=42", "line 17: the header has no field 'y'"),
+        ("x=42", "x=", "line 17: expected name=value"),
+        ("actors[3] x=141", "actors[4] x=141", "line 18: the header has no actors[4]"),
+        ("end 7", "end 8", "line 24: expected 'frame 7' or 'end 7'"),
+        ("end 7", "", "line 23: cut short"),
+        ("end 7", "end 7\nframe 7", "line 25: expected nothing after"),
+    ],
+)
+def test_a_bad_trace_names_file_line_and_cause(tmp_path, old, new, message):
+    with pytest.raises(HarnessError, match=re.escape(f"bad.trace: {message}")):
+        frames(put(tmp_path / "bad.trace", edited(sample(FROZEN), old, new)))
+
+
+def test_length_costs_no_memory(tmp_path):
+    def counting(length, start):
+        rows = (
+            Frame(n, Input(n % 2), False, {GLOBAL: {"n": str(start + n)}}) for n in range(length)
+        )
+        return Trace(Header({}, ("n",)), rows)
+
+    def peak_bytes(length):
+        tracemalloc.start()
+        try:
+            write_trace(counting(length, 0), tmp_path / "long.trace")
+            diff = diff_traces(read_trace(tmp_path / "long.trace"), counting(length, 1))
+            assert diff.frames_different == length
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak_bytes(5000) < peak_bytes(500) + 8 * 4500  # less than a pointer for each frame
