@@ -93,11 +93,12 @@ class _Runner:
 
     def _check(self, case: Case, movie: Path) -> Result:
         obtained = self._replay(movie)
-        if not case.golden.exists():
+        if case.golden.exists():
+            result = _compared(case, diff_traces(read_trace(case.golden), obtained))
+        else:
             frames = count(sum(1 for _ in obtained.frames), "frame")
             message = f"no golden for these {frames}; --update writes {case.golden.name}"
-            return Result(case, Outcome.FAILED, message)
-        result = _compared(case, diff_traces(read_trace(case.golden), obtained))
+            result = Result(case, Outcome.FAILED, message)
         if result.outcome is Outcome.FAILED and self.keep_actual:
             # Runs are deterministic, so replaying again spares every passing case the writing.
             try:

@@ -1,13 +1,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.tiny import rom
 
 from emu import Button, Console, PowerOn
 from harness import HarnessError
 from harness.movies import Input, Recorder, load_movie
 from tests.harness.kit import fm2, however_saved, put
 from tests.outside import shared_file
+from tests.tiny import rom
 
 IDLE_ROM = rom("loop: jmp loop")
 

@@ -80,10 +80,12 @@ def test_a_read_only_folder_still_gets_its_verdict(suite, command, monkeypatch):
 
 
 def test_a_missing_golden_fails_and_is_not_made(suite, command):
+    golden = Path("walk.trace").read_text()
     Path("walk.trace").unlink()
     ran = command("regress", ".")
     assert (ran.status, "failed  walk: no golden" in ran.out) == (1, True)
     assert not Path("walk.trace").exists()
+    assert Path("walk.trace.actual").read_text() == golden
 
 
 @pytest.mark.parametrize("options", [[], ["--update"]])

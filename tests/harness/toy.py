@@ -6,9 +6,8 @@ in the middle of an update, Up stops the updates for good, and Select halts the 
 
 import shutil
 
-from tests.tiny import WARM_UP, assemble, rom
-
 from tests.harness.kit import SAMPLES, edited, put, sample
+from tests.tiny import WARM_UP, assemble, rom
 
 SOURCE = """
 reset:  inc $22             ; boots
