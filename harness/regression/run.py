@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -51,16 +51,23 @@ class Result:
     seconds: float = 0.0
 
 
-def run_suite(suite: Suite, *, update: bool = False, keep_actual: bool = False) -> Iterator[Result]:
-    """Gives each result as it is known. With neither option, no file is touched.
+def run_suite(
+    suite: Suite,
+    *,
+    update: bool = False,
+    keep_actual: bool = False,
+    attach: Callable[[Path, Console], None] | None = None,
+) -> Iterator[Result]:
+    """Gives each result as it is known. Only `update` and `keep_actual` touch files.
 
+    `attach` gets the movie and the console before each replay, so that it can watch that too.
     A fault in the ROM or layout, which all cases share, is raised. One in a case is its result.
     """
     Console(suite.rom, video=False)  # a bad ROM is the first thing to report
     layout = None
     if suite.layout:
         layout = load_layout(suite.layout, load_symbols(suite.symbols or find_symbols(suite.rom)))
-    runner = _Runner(suite, layout, update, keep_actual)
+    runner = _Runner(suite, layout, update, keep_actual, attach)
     for case in suite.cases:
         started = time.perf_counter()
         result = runner.run(case)
@@ -74,6 +81,7 @@ class _Runner:
     layout: Layout | None
     update: bool
     keep_actual: bool
+    attach: Callable[[Path, Console], None] | None
 
     def run(self, case: Case) -> Result:
         if case.movie is None:
@@ -131,7 +139,10 @@ class _Runner:
     def _replay(self, path: Path) -> Trace:
         movie = load_movie(path)
         power_on = movie.power_on(self.suite.power_on)
-        return replay(Console(self.suite.rom, video=False, power_on=power_on), movie, self.layout)
+        console = Console(self.suite.rom, video=False, power_on=power_on)
+        if self.attach:
+            self.attach(path, console)
+        return replay(console, movie, self.layout)
 
 
 def _compared(case: Case, diff: Diff) -> Result:

@@ -67,6 +67,13 @@ def test_a_failing_run_can_leave_the_folder_alone(suite):
     assert contents(suite) == before
 
 
+def test_a_caller_can_watch_the_replays(suite):
+    consoles = {}
+    results = list(run_suite(load_suite(suite), attach=consoles.__setitem__))
+    assert [result.outcome for result in results] == [Outcome.PASSED] * 2
+    assert {movie.stem: nes.frame for movie, nes in consoles.items()} == {"idle": 5, "walk": 7}
+
+
 def test_a_read_only_folder_still_gets_its_verdict(suite, command, monkeypatch):
     def refuse(path):  # file modes would not stop root
         raise OSError(errno.EROFS, os.strerror(errno.EROFS))
