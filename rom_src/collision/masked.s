@@ -20,7 +20,7 @@ box_bottom: .res 1
 ; In:       the actor arrays
 ; Out:      nothing
 ; Clobbers: A, X, Y
-; Cycles:   at most 60,000, plus 496 calls of on_hit
+; Cycles:   at most 43,000, plus 496 calls of on_hit
 .proc masked
     ldx #MAX_ACTORS
     stx box_owner                       ; nobody yet

@@ -40,7 +40,7 @@ from_right: .byte $80, $C0, $E0, $F0, $F8, $FC, $FE, $FF
 ; In:       X = slot; A, Y = signed shift across and down, -16 to 16
 ; Out:      carry set if solid
 ; Clobbers: A, Y
-; Cycles:   at most 60, plus 1 probe
+; Cycles:   at most 65, plus 1 probe
 .proc probe_actor
     sty probe_top
     ldy #0
@@ -75,7 +75,7 @@ from_right: .byte $80, $C0, $E0, $F0, $F8, $FC, $FE, $FF
 ; In:       probe_left, probe_right, probe_top, probe_bottom: up to 16 x 40; they survive
 ; Out:      carry set if solid
 ; Clobbers: A, Y
-; Cycles:   at most 2,000
+; Cycles:   at most 2,225
 .proc probe
     lda probe_left + 1
     bne @outside

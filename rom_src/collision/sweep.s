@@ -35,7 +35,7 @@ distance:    .res 1                     ; signed vertical pixels
 ; In:       X = slot
 ; Out:      the actor's position and remainders; a blocked axis has its velocity zeroed
 ; Clobbers: A, Y
-; Cycles:   at most 3,000, plus 65 probes
+; Cycles:   at most 2,450, plus 65 probes
 .proc sweep
     lda #0
     sta probe_left + 1

@@ -23,7 +23,7 @@ hud_line: .res BUMP_COLUMN + NAME_LENGTH
 .rodata
 
 labels: .byte " LIFE  KEYS  MOVER PAIRS   BUMP "
-help:   .byte "   SELECT MOVER    START BUMP   "
+help:   .byte "   SELECT:MOVER    START:BUMP   "
 .assert * - labels = 2 * LEVEL_COLUMNS, error
 
 ; Copy a row of text to the screen. Clobbers A and X.

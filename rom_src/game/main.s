@@ -27,7 +27,7 @@ clock:   .res 1
 .endproc
 
 ; Advance the world: every actor decides, then moves, then meets the others. The harness looks at
-; RAM at the labels moving, meeting and done, and times the routines up to moved and met.
+; RAM at the labels moving, meeting and done.
 ; In:       the buttons and options
 ; Out:      the actors, health and keys
 ; Clobbers: A, X, Y, scratch
@@ -47,15 +47,13 @@ moving:
 move_next:
     ldy actor_kind, x
     lda kind_moves, y
-    beq moved
+    beq :+
     jsr run_mover
-moved:
-    dex
+:   dex
     bpl move_next
 
 meeting:
     jsr run_pair_routine
-met:
     jsr remove_marked
 done:
     rts

@@ -4,6 +4,7 @@
 
 .charmap ' ', TILE_BLANK
 .charmap '/', TILE_SLASH
+.charmap ':', TILE_COLON
 .repeat 10, i
     .charmap $30 + i, TILE_DIGITS + i
 .endrepeat

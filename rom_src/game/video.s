@@ -18,12 +18,12 @@ vblanks:     .res 1
 NIGHT = $0F
 
 palettes:
-    .byte NIGHT, $07, $17, $1A          ; earth and grass
+    .byte NIGHT, $07, $17, $2A          ; earth and grass
     .byte NIGHT, $00, $16, $30          ; the status line
-    .byte NIGHT, $02, $38, $22          ; the sky, and labels
+    .byte NIGHT, $01, $37, $21          ; the sky, and labels
     .byte NIGHT, NIGHT, NIGHT, NIGHT
-    .byte NIGHT, $11, $27, $30          ; the player
-    .byte NIGHT, $16, $28, $30          ; pickups and beetles
+    .byte NIGHT, $11, $26, $30          ; the player
+    .byte NIGHT, $16, $27, $30          ; pickups and beetles
     .byte NIGHT, $1C, $2B, $30          ; frogs
     .byte NIGHT, $13, $24, $30          ; bats
 PALETTES_SIZE = * - palettes
