@@ -12,6 +12,7 @@ from harness.cli.play import play
 from harness.cli.regress import regress
 from harness.cli.running import run
 from harness.cli.traces import trace, trace_diff
+from harness.lab.command import verify
 
 
 def _print_version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
@@ -40,7 +41,7 @@ def cli() -> None:
     """
 
 
-for command in (play, trace, trace_diff, regress):
+for command in (verify, play, trace, trace_diff, regress):
     cli.add_command(command)
 
 

@@ -48,7 +48,7 @@ def _tile(rows: list[str]) -> bytes:
 
 def _pictures(path: Path) -> dict[str, list[str]]:
     pictures: dict[str, list[str]] = {}
-    name = None
+    name = ""
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         text = line.partition(";")[0].replace(" ", "")
         if text.startswith("[") and (name := text.strip("[]")) not in pictures:

@@ -1,0 +1,94 @@
+"""Compares what the ROM did with what it should have done, and words each difference."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+
+from harness.errors import count
+from harness.lab import rules
+from harness.lab.cases import CrowdCase
+from harness.lab.observer import SeenPass
+from harness.lab.rules import Actor, Crowd, Motion, Move, Moved, Pair
+
+
+def in_move(mover: str, move: Move, expected: Moved, got: Moved) -> Iterator[str]:
+    names = (*Motion._fields, "probes")
+    values = zip(names, (*expected.end, expected.probes), (*got.end, got.probes), strict=True)
+    if wrong := [f"{name}: expected {a}, got {b}" for name, a, b in values if a != b]:
+        start = " ".join(f"{name}={value}" for name, value in move.start._asdict().items())
+        yield f"{mover} of a {move.w}x{move.h} box from {start}: {'; '.join(wrong)}"
+
+
+def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
+    """Against the model. The faults nearest to their cause come first."""
+    expected = rules.PAIR_ROUTINES[routine](crowd)
+    for i, j in sorted({*seen.row_boxes, *seen.box_tests} - {*expected.box_tests}):
+        why = "one of those slots is empty"
+        if i in crowd and j in crowd:
+            why = f"mask {_bits(crowd[i].mask)} does not want team {_bits(crowd[j].team)}"
+        yield f"{routine} computed a box for pair ({i}, {j}), which it should skip: {why}"
+    for slot, times in Counter(i for i, _ in seen.row_boxes).items():
+        if times > 1:
+            yield f"{routine} computed slot {slot}'s box {times} times in its row, not once"
+    both_ways = [pair for i, j in expected.hits for pair in ((i, j), (j, i))]
+    yield from _in_order(routine, "pair", expected.pairs, seen.pairs)
+    yield from _in_order(routine, "box test", expected.box_tests, seen.box_tests)
+    yield from _in_order(routine, "hit", expected.hits, seen.hits)
+    yield from _in_order(routine, "handler", both_ways, seen.handlers)
+
+
+def in_crowd_case(routine: str, case: CrowdCase, seen: SeenPass) -> Iterator[str]:
+    """Against the file, whose counts are those of `masked`; all routines share its hits."""
+    if routine == "masked":
+        yield from in_count("masked: pairs", case.pairs, len(seen.pairs))
+        yield from in_count("masked: box tests", case.box_tests, len(seen.box_tests))
+    yield from _in_order(routine, "hit", case.hits, seen.hits)
+
+
+def in_count(what: str, expected: int, got: int) -> Iterator[str]:
+    if got != expected:
+        yield f"{what}: expected {expected}, got {got}"
+
+
+def in_shape(name: str, lines: bytes) -> Iterator[str]:
+    for line, (expected, got) in enumerate(zip(rules.SHAPES[name], lines, strict=True)):
+        if got != expected:
+            yield f"shape {name}, line {line}: expected %{expected:08b}, got %{got:08b}"
+
+
+def in_teams(kind: str, bump: bool, actor: Actor) -> Iterator[str]:
+    if kind not in rules.TEAMS:
+        yield f"{kind}: the rules have no such kind"
+        return
+    for name, expected, got in (
+        ("team", rules.TEAMS[kind], actor.team),
+        ("mask", rules.mask_of(kind, bump), actor.mask),
+    ):
+        if got != expected:
+            yield f"{kind}.{name}, {bumping(bump)}: expected {_bits(expected)}, got {_bits(got)}"
+
+
+def in_sidedness(kinds: Mapping[str, Actor], bump: bool) -> Iterator[str]:
+    for wanting, wanted in rules.one_sided(kinds):
+        yield (
+            f"{wanting} wants {wanted} but {wanted} does not want {wanting} ({bumping(bump)}), "
+            "so whether they meet depends on slot order"
+        )
+
+
+def bumping(bump: bool) -> str:
+    return "bump on" if bump else "bump off"
+
+
+def _in_order(
+    routine: str, noun: str, expected: Sequence[Pair], got: Sequence[Pair]
+) -> Iterator[str]:
+    for number, (a, b) in enumerate(zip_longest(expected, got, fillvalue="none"), 1):
+        if a != b:
+            totals = f"{count(len(expected), noun)} expected, {len(got)} seen"
+            yield f"{routine}: {noun} {number}: expected {a}, got {b} ({totals})"
+            return
+
+
+def _bits(byte: int) -> str:
+    return f"%{byte:03b}"

@@ -1,0 +1,64 @@
+"""Calls the ROM's routines one at a time, on levels and actors of the caller's choosing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.lab import ROM
+from harness.lab.observer import Observer, SeenPass, open_lab
+from harness.lab.rules import SLOTS, Actor, Crowd, Level, Motion, Move, Moved
+
+# What an empty slot is left holding. It would meet everything, if it were wrongly let in.
+_DECOY = Actor(x=0, y=0, w=0xFF, h=0xFF, team=0xFF, mask=0xFF)
+
+# Spawned actors stand on a grid, far enough apart not to touch, with the first in the middle.
+_GRID_COLUMNS, _GRID_ROWS, _GRID_SPACING = 7, 5, 32
+
+
+class Rig:
+    """The lab ROM, started and then held between two updates."""
+
+    def __init__(self, rom: Path = ROM) -> None:
+        self.game = open_lab(rom)
+        self.observer = Observer(self.game)
+        self.actors = self.game.table("actors")
+        self.game.run_until("update::done")
+        self._shape_codes = self.game.symbols.enum("Shape")
+
+    def load_level(self, level: Level) -> None:
+        if level != self.observer.level():
+            self.game.write("level_map", bytes(self._shape_codes[tile] for tile in level.tiles))
+
+    def move(self, mover: str, move: Move, slot: int = 0) -> tuple[Moved, int]:
+        """What a mover did, and its cycles."""
+        self.load_level(move.level)
+        self.actors.write(slot, w=move.w, h=move.h, **move.start._asdict())
+        with self.game.console.record_visits(self.observer.addresses) as visits:
+            cycles = self.game.call(mover, x=slot).cycles
+        end = Motion(*(self.actors.column(field)[slot] for field in Motion._fields))
+        return Moved(end, self.observer.probes(visits)[slot]), cycles
+
+    def place(self, crowd: Crowd) -> None:
+        """Replaces the actors with dummies, whose handlers do nothing."""
+        self.actors.write_column("kind", ["dummy" if s in crowd else "none" for s in range(SLOTS)])
+        for field in Actor._fields:
+            values = [getattr(crowd.get(slot, _DECOY), field) for slot in range(SLOTS)]
+            self.actors.write_column(field, values)
+
+    def spawn(self, kinds: Sequence[str], bump: bool) -> None:
+        """Replaces the actors with the game's own, as its `spawn` makes them. None touch."""
+        self.place({})
+        self.game["enemies_bump"] = int(bump)
+        codes = self.game.symbols.enum("Kind")
+        cells = _GRID_COLUMNS * _GRID_ROWS
+        for slot, kind in enumerate(kinds):
+            # The stride has no factor in common with `cells`, so no cell comes up twice.
+            row, column = divmod((cells // 2 + 8 * slot) % cells, _GRID_COLUMNS)
+            self.actors.write(slot, x=column * _GRID_SPACING, y=row * _GRID_SPACING)
+            self.game.call("spawn", a=codes[kind], x=slot)
+
+    def run_pass(self, routine: str) -> tuple[SeenPass, int]:
+        """What a pair routine did with the actors that are there, and its cycles."""
+        crowd = self.observer.crowd()
+        with self.game.console.record_visits(self.observer.addresses) as visits:
+            cycles = self.game.call(routine).cycles
+        return self.observer.seen_pass(visits, crowd), cycles

@@ -1,0 +1,226 @@
+"""The rules that the ROM implements, as short models. docs/collision.md has them in words.
+
+Nothing here knows the ROM or the emulator. Velocities and remainders are in 1/256 pixel.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+TILE_SIZE = 8
+COLUMNS, ROWS = 32, 30
+WIDTH, HEIGHT = COLUMNS * TILE_SIZE, ROWS * TILE_SIZE
+PIXEL = 256
+MAX_SPEED = 16 * PIXEL
+MAX_MOVING_SIZE = (16, 24)
+MAX_MEETING_SIZE = (24, 24)
+SLOTS = 32
+
+# A byte for each line of pixels, top line first, bit 7 leftmost.
+SHAPES = {
+    "empty": bytes.fromhex("00 00 00 00 00 00 00 00"),
+    "full": bytes.fromhex("FF FF FF FF FF FF FF FF"),
+    "steep_up": bytes.fromhex("01 03 07 0F 1F 3F 7F FF"),
+    "steep_down": bytes.fromhex("80 C0 E0 F0 F8 FC FE FF"),
+    "gentle_up_low": bytes.fromhex("00 00 00 00 03 0F 3F FF"),
+    "gentle_up_high": bytes.fromhex("03 0F 3F FF FF FF FF FF"),
+    "gentle_down_high": bytes.fromhex("C0 F0 FC FF FF FF FF FF"),
+    "gentle_down_low": bytes.fromhex("00 00 00 00 C0 F0 FC FF"),
+    "ceiling_left": bytes.fromhex("FF FE FC F8 F0 E0 C0 80"),
+    "ceiling_right": bytes.fromhex("FF 7F 3F 1F 0F 07 03 01"),
+    "thin_floor": bytes.fromhex("FF 00 00 00 00 00 00 00"),
+    "thin_wall": bytes.fromhex("80 80 80 80 80 80 80 80"),
+}
+
+
+# Actor against the level
+
+
+@dataclass(frozen=True)
+class Level:
+    tiles: tuple[str, ...] = field(repr=False)
+    """The name of every tile's shape, row by row."""
+
+    @cached_property
+    def _lines(self) -> list[int]:
+        """Each line of pixels as one wide integer, with the leftmost pixel in its top bit."""
+        rows = (self.tiles[row * COLUMNS : (row + 1) * COLUMNS] for row in range(ROWS))
+        return [
+            int.from_bytes(SHAPES[tile][line] for tile in row)
+            for row in rows
+            for line in range(TILE_SIZE)
+        ]
+
+    def solid(self, x: int, y: int, w: int, h: int) -> bool:
+        """Whether a rectangle holds any solid pixel. All outside the level are solid."""
+        if x < 0 or y < 0 or x + w > WIDTH or y + h > HEIGHT:
+            return True
+        covered = ((1 << w) - 1) << (WIDTH - x - w)
+        return any(line & covered for line in self._lines[y : y + h])
+
+
+class Motion(NamedTuple):
+    x: int
+    y: int
+    sx: int = 0
+    sy: int = 0
+    vx: int = 0
+    vy: int = 0
+
+
+class Move(NamedTuple):
+    """All that a mover is given."""
+
+    level: Level
+    w: int
+    h: int
+    start: Motion
+
+
+class Moved(NamedTuple):
+    end: Motion
+    probes: int
+
+
+class _Body:
+    """An actor part of the way through a move. It counts its probes."""
+
+    def __init__(self, move: Move) -> None:
+        self.level, self.w, self.h, start = move
+        self.x, self.y, self.sx, self.sy, self.vx, self.vy = start
+        self.probes = 0
+
+    def solid(self, dx: int, dy: int, taller: int = 0) -> bool:
+        self.probes += 1
+        return self.level.solid(self.x + dx, self.y + dy, self.w, self.h + taller)
+
+    def moved(self) -> Moved:
+        return Moved(Motion(self.x, self.y, self.sx, self.sy, self.vx, self.vy), self.probes)
+
+
+def take_pixels(velocity: int, remainder: int) -> tuple[int, int]:
+    """The whole pixels to move now, and the new remainder."""
+    pixels = round((velocity + remainder) / PIXEL)  # exact, and Python's ties go to even
+    return pixels, velocity + remainder - pixels * PIXEL
+
+
+def _directions(pixels: int) -> list[int]:
+    return [1 if pixels > 0 else -1] * abs(pixels)
+
+
+def step(move: Move) -> Moved:
+    body = _Body(move)
+    across, body.sx = take_pixels(body.vx, body.sx)
+    down, body.sy = take_pixels(body.vy, body.sy)
+    for d in _directions(down):
+        if body.solid(0, d):
+            body.vy = 0
+            break
+        body.y += d
+    for d in _directions(across):
+        if body.solid(d, 0) and not body.solid(d, -1):
+            body.y -= 1
+        if not body.solid(d, 0) and not body.solid(d, 1) and body.solid(d, 2):
+            body.y += 1
+        if body.solid(d, 0):
+            body.vx = 0
+            break
+        body.x += d
+    return body.moved()
+
+
+def sweep(move: Move) -> Moved:
+    body = _Body(move)
+    across, body.sx = take_pixels(body.vx, body.sx)
+    for d in _directions(across):
+        if body.solid(d, 0):
+            if body.solid(d, -1):
+                body.vx = 0
+                break
+            body.y -= 1
+        elif body.vy >= 0 and not body.solid(d, 1) and body.solid(d, 2):
+            body.y += 1
+        body.x += d
+    down, body.sy = take_pixels(body.vy, body.sy)
+    if down and body.solid(0, min(down, 0), taller=abs(down)):
+        for d in _directions(down):
+            if body.solid(0, d):
+                break
+            body.y += d
+        body.vy = 0
+    else:
+        body.y += down
+    return body.moved()
+
+
+MOVERS: dict[str, Callable[[Move], Moved]] = {"step": step, "sweep": sweep}
+
+
+# Actor against actor
+
+
+class Actor(NamedTuple):
+    x: int
+    y: int
+    w: int
+    h: int
+    team: int
+    mask: int
+
+
+Crowd = Mapping[int, Actor]
+"""The live actors, by slot."""
+
+Pair = tuple[int, int]
+
+
+class Pass(NamedTuple):
+    """The pairs that a pass visits, those whose boxes it tests, and those that hit, in order."""
+
+    pairs: list[Pair]
+    box_tests: list[Pair]
+    hits: list[Pair]
+
+
+def overlap(a: Actor, b: Actor) -> bool:
+    return a.x < b.x + b.w and b.x < a.x + a.w and a.y < b.y + b.h and b.y < a.y + a.h
+
+
+def masked(crowd: Crowd) -> Pass:
+    pairs = list(combinations(sorted(crowd), 2))
+    box_tests = [(i, j) for i, j in pairs if crowd[i].mask & crowd[j].team]
+    return Pass(pairs, box_tests, [(i, j) for i, j in box_tests if overlap(crowd[i], crowd[j])])
+
+
+PAIR_ROUTINES: dict[str, Callable[[Crowd], Pass]] = {"masked": masked}
+
+
+# The game's kinds
+
+PLAYER, PICKUP, ENEMY = 0b001, 0b010, 0b100
+TEAMS = {
+    "player": PLAYER,
+    "key": PICKUP,
+    "health": PICKUP,
+    "enemy_a": ENEMY,
+    "enemy_b": ENEMY,
+    "enemy_c": ENEMY,
+}
+
+
+def mask_of(kind: str, bump: bool) -> int:
+    if TEAMS[kind] == PLAYER:
+        return PICKUP | ENEMY
+    return PLAYER | ENEMY if bump and TEAMS[kind] == ENEMY else PLAYER
+
+
+def one_sided(kinds: Mapping[str, Actor]) -> list[tuple[str, str]]:
+    """Each (a, b) where a wants b but b does not want a: they meet only if a's slot is lower."""
+    return [
+        (name, other_name)
+        for name, actor in kinds.items()
+        for other_name, other in kinds.items()
+        if actor.mask & other.team and not other.mask & actor.team
+    ]

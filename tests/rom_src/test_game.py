@@ -1,0 +1,138 @@
+"""The game around the routines."""
+
+import pytest
+
+from emu import Button, PowerOn
+from harness import Game
+from harness.lab import ROM, SUITE, rules
+from harness.lab.observer import Observer
+from harness.lab.rig import Rig
+
+NAMETABLE = 0x2000
+TILE_BYTES = 16
+
+
+def started(**settings):
+    game = Game.open(ROM, SUITE / "layout.toml", **settings)
+    game.console.run_frames(10)
+    return game
+
+
+def tap(game, button):
+    for buttons in (button, Button(0)):
+        game.console.set_buttons(buttons)
+        game.console.run_frames(2)
+
+
+def status_line(game):
+    """Read from the screen, with a heart as * and a lost one as -."""
+    tile = game.symbols.value
+    characters = {tile("TILE_BLANK"): " ", tile("TILE_SLASH"): "/"}
+    characters |= {tile("TILE_HEART"): "*", tile("TILE_HEART_LOST"): "-"}
+    characters |= {tile("TILE_DIGITS") + n: str(n) for n in range(10)}
+    characters |= {tile("TILE_LETTERS") + n: chr(ord("A") + n) for n in range(26)}
+    start = NAMETABLE + tile("HUD_ROW") * rules.COLUMNS
+    row = game.console.ppu_memory[start : start + rules.COLUMNS]
+    return "".join(characters[code] for code in row).split()
+
+
+def huddle(*kinds, bump=False):
+    """The game's own actors, all on one spot."""
+    rig = Rig()
+    rig.spawn(kinds, bump)
+    for slot in range(len(kinds)):
+        rig.actors.write(slot, x=100, y=60)
+    return rig
+
+
+def test_buttons_switch_the_options_and_the_screen_names_them():
+    game = started()
+    assert status_line(game) == ["***--", "00/07", "SWEEP", "MASKED", "OFF"]
+    tap(game, Button.SELECT)
+    assert status_line(game)[2:] == ["STEP", "MASKED", "OFF"]
+    tap(game, Button.START | Button.B)
+    assert status_line(game)[2:] == ["STEP", "MASKED", "ON"]
+    tap(game, Button.START | Button.SELECT)
+    assert status_line(game)[2:] == ["SWEEP", "MASKED", "OFF"]
+
+
+def test_the_status_line_follows_keys_and_health():
+    game = started()
+    game["keys"], game["room_keys"], game["health"] = 9, 21, 1
+    game.table("actors").write(1, x=16, y=180)
+    game.console.run_frames(3)
+    assert status_line(game)[:2] == ["*----", "10/21"]
+
+
+@pytest.mark.parametrize("ram", ["ones", "fceux", "random"])
+def test_what_ram_holds_at_power_on_makes_no_difference(ram):
+    def play(power_on):
+        game = Game.open(ROM, power_on=power_on)
+        if power_on.ram != "zeros":  # whether or not the console fills cartridge RAM too
+            game.write("level_map", b"\xa5" * len(game.read("level_map")))
+        game.console.set_buttons(Button.RIGHT)
+        game.console.run_frames(90)
+        return game.console.memory[:0x800], game.read("level_map"), game.console.screen.tobytes()
+
+    assert play(PowerOn(ram=ram)) == play(PowerOn(ram="zeros"))
+
+
+def test_terrain_is_drawn_on_exactly_its_solid_pixels():
+    game = started()
+    level, ppu = Observer(game).level(), game.console.ppu_memory
+    assert set(level.tiles) == set(rules.SHAPES)
+    for index, shape in enumerate(level.tiles):
+        if shape != "empty":
+            start = ppu[NAMETABLE + index] * TILE_BYTES
+            low, high = ppu[start : start + 8], ppu[start + 8 : start + TILE_BYTES]
+            assert bytes(a | b for a, b in zip(low, high, strict=True)) == rules.SHAPES[shape]
+
+
+def test_a_marked_key_stays_in_the_pass_and_is_collected_once():
+    rig = huddle("player", "key", "player")
+    seen, _ = rig.run_pass("masked")
+    assert seen.hits == [(0, 1), (1, 2)]
+    assert rig.game["keys"] == 1
+    assert rig.observer.kinds() == {0: "player", 1: "key", 2: "player"}
+    rig.game.call("remove_marked")
+    assert rig.observer.kinds() == {0: "player", 2: "player"}
+
+
+def test_no_handler_changes_a_box_team_or_mask():
+    rig = huddle(*rules.TEAMS, bump=True)
+    rig.game["health"] = 1
+    before = rig.observer.crowd()
+    seen, _ = rig.run_pass("masked")
+    assert len(seen.hits) == 5 + 3
+    assert rig.observer.crowd() == before
+
+
+def test_several_enemies_at_once_cost_one_health():
+    rig = huddle("player", "enemy_a", "enemy_b", "enemy_c")
+    rig.run_pass("masked")
+    assert rig.game["health"] == 2
+
+
+def test_a_heart_that_would_overfill_health_is_left():
+    rig = huddle("player", "health", "health", "health")
+    rig.game.call("update")
+    assert rig.game["health"] == 5
+    assert rig.observer.kinds() == {0: "player", 3: "health"}
+
+
+def test_enemies_on_the_same_spot_part():
+    rig = huddle("enemy_a", "enemy_a", bump=True)
+    rig.run_pass("masked")
+    assert rig.actors[0].vx == -rig.actors[1].vx < 0
+
+
+def test_losing_the_last_health_starts_the_room_again():
+    game = started()
+    actors = game.table("actors")
+    home = actors[0].x, actors[0].y
+    game["health"] = 1
+    actors.write(0, x=actors[10].x, y=actors[10].y - 6)
+    game.console.run_frames(2)
+    assert (game["health"], actors[0].kind.name) == (0, "none")
+    game.console.run_frames(70)
+    assert (game["health"], actors[0].kind.name, actors[0].x, actors[0].y) == (3, "player", *home)

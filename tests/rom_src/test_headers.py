@@ -1,0 +1,121 @@
+"""What the comment above each routine promises, worst-case cycles above all."""
+
+import itertools
+import re
+
+import pytest
+
+from harness.lab import rules
+from harness.lab.build import SOURCE
+from harness.lab.rules import COLUMNS, MAX_SPEED, ROWS, SLOTS, TILE_SIZE, Actor, Level, Motion, Move
+
+RTS = 0x60
+JSR_AND_RTS = 12
+EMPTY = Level(("empty",) * COLUMNS * ROWS)
+
+HEADERS = {
+    name: header
+    for path in SOURCE.rglob("*.s")
+    for header, name in re.findall(r"((?:^;.*\n)*)\.proc (\w+)", path.read_text(), re.MULTILINE)
+}
+
+
+def promised(routine):
+    """The routine's own cycles, and the calls that it may make on top of them."""
+    found = re.search(r"Cycles: +at most ([\d,]*\d)(?:, plus (\d+))?", HEADERS[routine])
+    return int(found[1].replace(",", "")), int(found[2] or 0)
+
+
+def assert_worst(routine, costs):
+    """A bound must hold, and must be near enough to the truth to plan a frame by."""
+    cycles, calls = promised(routine)
+    assert 0.9 * cycles <= max(own for own, _ in costs) <= cycles
+    assert max(made for _, made in costs) == calls
+
+
+def split(rig, callee, run):
+    """The cycles of `run` outside a routine that it calls, and the number of calls."""
+    entry = rig.game.symbols.value(callee)
+    exits = [entry + offset for offset, byte in enumerate(rig.game.read(callee)) if byte == RTS]
+    with rig.game.console.record_visits([entry, *exits]) as visits:
+        cycles = run()
+    calls = list(zip(visits[::2], visits[1::2], strict=True))
+    return cycles - sum(b.cycle - a.cycle + JSR_AND_RTS for a, b in calls), len(calls)
+
+
+def test_every_routine_lists_inputs_outputs_and_clobbers():
+    assert {"masked", "step", "sweep", "reset"} <= HEADERS.keys()
+    for name, header in HEADERS.items():
+        assert re.search(r"; In: .*; Out: .*; Clobbers: ", header, re.DOTALL), name
+
+
+def test_probe(rig):
+    """Three columns of tiles with the outer two barely covered, so that most shapes are missed."""
+    game = rig.game
+    level_map, shapes = game.symbols.value("level_map"), game.symbols.enum("Shape").values()
+
+    def cycles_with(address, shape):
+        game.console.memory[address] = shape
+        return game.call("probe").cycles
+
+    costs = []
+    for top, height in itertools.product(range(TILE_SIZE), range(33, 41)):
+        rig.load_level(EMPTY)
+        game["probe_left"], game["probe_right"] = TILE_SIZE - 1, 2 * TILE_SIZE
+        game["probe_top"], game["probe_bottom"] = top, top + height - 1
+        # Choosing each tile's dearest shape, from the last searched to the first, finds the worst.
+        for row, column in itertools.product(range(6), range(3)):
+            address = level_map + row * COLUMNS + column
+            cycles, shape = max((cycles_with(address, shape), shape) for shape in shapes)
+            game.console.memory[address] = shape
+        costs.append((cycles, 0))
+    assert_worst("probe", costs)
+
+
+def test_probe_actor(rig):
+    def cost(x, dx):
+        rig.actors.write(SLOTS - 1, x=x, y=50, w=8, h=8)
+        call = rig.game.call
+        return split(rig, "probe", lambda: call("probe_actor", a=dx & 0xFF, x=SLOTS - 1).cycles)
+
+    assert_worst("probe_actor", [cost(x, dx) for x in (0, 100, 255) for dx in (-16, 0, 16)])
+
+
+@pytest.mark.parametrize("axis", "xy")
+def test_take(rig, axis):
+    def cost(velocity):
+        rig.actors.write(SLOTS - 1, **{f"v{axis}": velocity, f"s{axis}": 0})
+        return rig.game.call(f"take_{axis}", x=SLOTS - 1).cycles, 0
+
+    assert_worst(f"take_{axis}", [cost(velocity) for velocity in range(-512, 512, 64)])
+
+
+@pytest.mark.parametrize("mover", rules.MOVERS)
+def test_mover(rig, cases, mover):
+    """Full speed on both axes: in the air, to a border just in reach, and on to a long slope."""
+    speeds = (-MAX_SPEED, MAX_SPEED)
+    moves = [
+        Move(EMPTY, 8, 8, Motion(100, y, vx=vx, vy=vy))
+        for y, vx, vy in itertools.product((15, 100, rules.HEIGHT - 8 - 15), speeds, speeds)
+    ]
+    cells = list(itertools.product(range(ROWS), range(COLUMNS)))
+    falling = Level(tuple("steep_down" if row == column else "empty" for row, column in cells))
+    rising = Level(tuple("steep_up" if row + column == 24 else "empty" for row, column in cells))
+    moves += [
+        Move(level, 1, 1, Motion(100, y, vx=vx, vy=MAX_SPEED))
+        for level, y, vx in itertools.product((falling, rising), range(80, 102), speeds)
+    ]
+    moves += [case.move for case in cases.moves[::5]]
+    assert_worst(
+        mover,
+        [split(rig, "probe", lambda m=move: rig.move(mover, m, SLOTS - 1)[1]) for move in moves],
+    )
+
+
+def test_masked(rig):
+    """Every pair hits, with each box starting before the one that it is compared with, or after."""
+    costs = []
+    for corner in (lambda slot: 50, lambda slot: 50 + slot // 2, lambda slot: 50 - slot // 2):
+        rig.place({slot: Actor(corner(slot), corner(slot), 24, 24, 1, 1) for slot in range(SLOTS)})
+        costs.append(split(rig, "on_hit", lambda: rig.game.call("masked").cycles))
+    assert_worst("masked", costs)

@@ -1,0 +1,90 @@
+"""step and sweep on the ROM."""
+
+import itertools
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.lab import rules
+from harness.lab.rules import HEIGHT, MAX_SPEED, PIXEL, WIDTH, Level, Motion, Move
+
+pytestmark = pytest.mark.parametrize("mover", rules.MOVERS)
+
+TILES = rules.COLUMNS * rules.ROWS
+EMPTY = Level(("empty",) * TILES)
+
+
+def scattered(seed, density):
+    dice = random.Random(seed)
+    shapes = list(rules.SHAPES)
+    tiles = (dice.choice(shapes) if dice.random() < density else "empty" for _ in range(TILES))
+    return Level(tuple(tiles))
+
+
+LEVELS = [EMPTY, *(scattered(seed, (0.05, 0.15, 0.5)[seed % 3]) for seed in range(12))]
+
+
+def between(low, high):
+    return st.integers(low, high) | st.sampled_from([low, high])
+
+
+speeds = between(-MAX_SPEED, MAX_SPEED) | st.integers(-6, 6).map(lambda halves: halves * 128)
+remainders = between(-128, 128)
+starts = st.builds(
+    Motion, between(0, WIDTH - 1), between(0, HEIGHT - 1), remainders, remainders, speeds, speeds
+)
+moves = st.builds(Move, st.sampled_from(LEVELS), between(1, 16), between(1, 24), starts)
+
+
+def test_all_shipped_moves(rig, cases, mover):
+    assert len(cases.moves) == 1500
+    for case in cases.moves:
+        assert rig.move(mover, case.move)[0] == case.expected[mover], case.place
+
+
+@given(move=moves, slot=between(0, rules.SLOTS - 1))
+def test_any_move_matches_the_model(rig, mover, move, slot):
+    moved, _ = rig.move(mover, move, slot)
+    assert moved == rules.MOVERS[mover](move)
+    if not move.level.solid(move.start.x, move.start.y, move.w, move.h):
+        assert not move.level.solid(moved.end.x, moved.end.y, move.w, move.h)
+
+
+@pytest.mark.parametrize(("w", "h"), [(1, 1), (16, 24)])
+def test_borders_are_solid_and_nothing_wraps_round(rig, mover, w, h):
+    """The last of each range puts a wide box partly outside the level."""
+    xs = {0, 1, WIDTH - w - 1, WIDTH - w, WIDTH - 1}
+    ys = {0, 1, HEIGHT - h - 2, HEIGHT - h, HEIGHT - 1}
+    speeds = (-MAX_SPEED, -PIXEL, 0, PIXEL, MAX_SPEED)
+    for x, y, vx, vy in itertools.product(xs, ys, speeds, speeds):
+        move = Move(EMPTY, w, h, Motion(x, y, vx=vx, vy=vy))
+        assert rig.move(mover, move)[0] == rules.MOVERS[mover](move), move.start
+
+
+@pytest.mark.parametrize(
+    ("velocity", "remainder", "pixels", "left"),
+    [
+        (128, 0, 0, 128),
+        (129, 0, 1, -127),
+        (384, 0, 2, -128),
+        (-128, 0, 0, -128),
+        (-384, 0, -2, 128),
+        (256, 128, 2, -128),
+        (MAX_SPEED, 128, 16, 128),
+        (-MAX_SPEED, -128, -16, -128),
+    ],
+)
+def test_ties_go_to_even(rig, mover, velocity, remainder, pixels, left):
+    start = Motion(100, 100, remainder, remainder, velocity, velocity)
+    moved, _ = rig.move(mover, Move(EMPTY, 8, 8, start))
+    assert moved.end == Motion(100 + pixels, 100 + pixels, left, left, velocity, velocity)
+
+
+def test_x_survives_and_other_slots_are_untouched(rig, mover):
+    rig.load_level(EMPTY)
+    rig.actors.write(7, **Motion(50, 50, vx=700, vy=-900)._asdict(), w=8, h=8)
+    before = [rig.actors.read(slot) for slot in range(rules.SLOTS)]
+    assert rig.game.call(mover, x=7).registers.x == 7
+    assert [slot for slot, was in enumerate(before) if rig.actors.read(slot) != was] == [7]
