@@ -19,6 +19,7 @@ _HOMES = {
     "RomError": "errors",
     "RomWarning": "errors",
     "SAMPLE_RATE": "core.timing",
+    "Shortcut": "settings",
     "StateError": "errors",
     "Visit": "values",
     "core_description": "backend",
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from emu.errors import StateError as StateError
     from emu.settings import Chips as Chips
     from emu.settings import PowerOn as PowerOn
+    from emu.settings import Shortcut as Shortcut
     from emu.values import Access as Access
     from emu.values import Button as Button
     from emu.values import CallResult as CallResult

@@ -6,6 +6,7 @@ from emu.backend import twin
 from emu.cartridge import Cartridge
 from emu.core.machine import Machine
 from emu.core.mappers import MAPPERS
+from emu.core.mappers.mmc3 import OLD_MMC3_SUBMAPPER
 from emu.core.memory import (
     KIB,
     NAMETABLES_SIZE,
@@ -19,7 +20,6 @@ from emu.core.observer import Observer
 from emu.settings import Chips, PowerOn, ram_contents
 
 TRAINER_OFFSET = 0x1000  # into the cartridge's RAM: $7000
-OLD_MMC3_SUBMAPPER = 4
 
 
 def assemble(

@@ -19,7 +19,7 @@ from emu.core.ppu.picture import WIDTH
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
 from emu.errors import CycleLimitError, JamError, StateError
 from emu.palette import to_rgb
-from emu.settings import Chips, PowerOn
+from emu.settings import Chips, PowerOn, Shortcut
 from emu.spaces import AddressSpace, CpuSpace, PpuSpace
 from emu.values import Access, Button, CallResult, Registers, Visit
 from emu.watchers import Watchers
@@ -40,11 +40,13 @@ class Console:
         *,
         power_on: PowerOn | None = None,
         chips: Chips | None = None,
+        shortcuts: Shortcut = Shortcut.ALL,
     ) -> None:
         self._cartridge = cartridge.load(rom)
         self._video, self._audio = bool(video), bool(audio)
         self._power_on = power_on or PowerOn()
         self._chips = chips or Chips()
+        self._shortcuts = Shortcut(shortcuts)
         self._core = backend.choose()
         self._watchers = Watchers(backend.twin(Observer, self._core)())
         self._sound = bytearray()
@@ -243,6 +245,10 @@ class Console:
         machine = assemble(self._cartridge, self._power_on, self._chips, observer, self._core)
         machine.ppu.picture.drawing = self._video
         machine.apu.audible = self._audio
+        machine.bus.lock_step = Shortcut.CATCH_UP not in self._shortcuts
+        machine.bus.skips_loops = Shortcut.WAIT_LOOPS in self._shortcuts
+        machine.pacer.leaps = Shortcut.WHOLE_TILES in self._shortcuts
+        machine.rebuild()
         return machine
 
     def _refuse_in_hook(self) -> None:

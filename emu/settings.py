@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from enum import Flag, auto
 
 from emu.core.timing import CLOCKS_PER_DOT
 
@@ -41,6 +42,16 @@ class Chips:
     def __post_init__(self) -> None:
         if type(self.magic) is not int or not 0 <= self.magic <= 0xFF:
             raise ValueError(f"magic must be a byte, not {self.magic!r}")
+
+
+class Shortcut(Flag):
+    """Ways of running faster. None of them changes a result; tests compare them on and off."""
+
+    NONE = 0
+    CATCH_UP = auto()  # the PPU runs only when touched or due. The others need this one
+    WHOLE_TILES = auto()  # it catches up by tiles and blank spans instead of by dots
+    WAIT_LOOPS = auto()  # a loop that changes nothing jumps to the next event
+    ALL = CATCH_UP | WHOLE_TILES | WAIT_LOOPS
 
 
 def ram_contents(power_on: PowerOn, size: int) -> bytes:

@@ -193,11 +193,11 @@ class Inliner(ast.NodeTransformer):
                 self.translator.data.append(self.table(name, value, node.lineno))
         return node
 
-    def table(self, name: str, values: bytes | tuple[object, ...], line: int) -> str:
+    def table(self, name: str, values: bytes | tuple[Any, ...], line: int) -> str:
         if not all(isinstance(value, int) and abs(value) < 2**31 for value in values):
             raise UnsupportedError(self.file, line, f"{name}: a table holds 32-bit integers")
         element = "cython.uchar" if isinstance(values, bytes) else "cython.int"
-        return f"{name} = cython.declare({element}[{len(values)}], {list(values)})"
+        return f"{name} = cython.declare({element}[{len(values)}], {[int(each) for each in values]})"
 
 
 def _definition(thing: type | FunctionType) -> tuple[Path, ast.ClassDef | ast.FunctionDef]:

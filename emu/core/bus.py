@@ -15,8 +15,9 @@ from emu.core.mappers.mapper import Mapper
 from emu.core.memory import PAGE_BITS, PAGE_MASK, UNMAPPED, Memory
 from emu.core.observer import Observer
 from emu.core.part import UNSAVED, Part
+from emu.core.ppu.pacer import Pacer
 from emu.core.ppu.ports import Ports
-from emu.core.timing import CLOCKS_PER_CYCLE, IRQ_SAMPLE, NMI_SAMPLE
+from emu.core.timing import CLOCKS_PER_CYCLE, IRQ_SAMPLE, NEVER, NMI_SAMPLE
 
 NMI: Final = 1
 IRQ: Final = 2
@@ -27,6 +28,7 @@ class Bus(Part):
     memory: Memory
     mapper: Mapper
     ports: Ports
+    pacer: Pacer
     apu: Apu
     dma: Dma
     controllers: Controllers
@@ -44,10 +46,17 @@ class Bus(Part):
     lock_step: Annotated[bool, UNSAVED]
     pause_at: Annotated[int, UNSAVED]  # the run stops at the first instruction from this clock
 
+    skips_loops: Annotated[bool, UNSAVED]
+    disturbed: Annotated[bool, UNSAVED]  # by a write or a full cycle, since the last loop
+    loop_registers: Annotated[int, UNSAVED]
+    loop_clock: Annotated[int, UNSAVED]
+    skipped_cycles: Annotated[int, UNSAVED]
+
     def __init__(self, mapper: Mapper, ports: Ports, apu: Apu, observer: Observer) -> None:
         self.memory = mapper.memory
         self.mapper = mapper
         self.ports = ports
+        self.pacer = ports.pacer
         self.apu = apu
         self.dma = Dma(apu.dmc)
         self.controllers = Controllers()
@@ -68,6 +77,7 @@ class Bus(Part):
             self.full_write(addr & 0xFFFF, value & 0xFF)
             return
         self.clock += CLOCKS_PER_CYCLE
+        self.disturbed = True
         self.memory.data[page + (addr & PAGE_MASK)] = value & 0xFF
         self.data = self.internal_data = value
 
@@ -82,6 +92,28 @@ class Bus(Part):
         """Forget the deadlines, because something changed behind the bus's back."""
         self.deadline = 0
         self.ppu_deadline = 0
+
+    # Wait loops
+
+    def loop_may_be_idle(self) -> bool:
+        if self.disturbed:
+            self.disturbed = False
+            self.loop_registers = -1
+            return False
+        return self.skips_loops
+
+    def skip_idle_loop(self, registers: int) -> None:
+        """Registers that come round again, with only plain reads between, will go on doing so.
+
+        Nothing else can happen before the deadline, so those laps need not be run.
+        """
+        if registers == self.loop_registers:
+            lap = max(self.clock - self.loop_clock, 1)
+            skipped = max(min(self.deadline, self.pause_at) - self.clock, 0) // lap * lap
+            self.clock += skipped
+            self.skipped_cycles += skipped // CLOCKS_PER_CYCLE
+        self.loop_registers = registers
+        self.loop_clock = self.clock
 
     # Full cycles
 
@@ -115,6 +147,7 @@ class Bus(Part):
                 self.internal_data = self.decode_read(cpu_addr, cpu_addr)
 
     def begin_cycle(self) -> None:
+        self.disturbed = True
         self.requests_before = self.requests
         self.apu.run_to(self.cycle())
 
@@ -128,20 +161,21 @@ class Bus(Part):
 
     def sample_ppu(self) -> None:
         """NMI is an edge seen once a cycle, so a flag that is cleared in time raises none."""
-        self.ports.run_to(self.clock + NMI_SAMPLE)
-        line = self.ports.ppu.nmi_line(self.clock + NMI_SAMPLE)
+        self.pacer.run_to(self.clock + NMI_SAMPLE)
+        line = self.pacer.ppu.nmi_line(self.clock + NMI_SAMPLE)
         if line and not self.nmi_line:
             self.requests |= NMI
         self.nmi_line = line
-        self.ports.run_to(self.clock + IRQ_SAMPLE)
-        if self.ports.ppu.frame_ended:
+        self.pacer.run_to(self.clock + IRQ_SAMPLE)
+        if self.pacer.ppu.frame_ended:
             self.pause_at = 0
-        self.ppu_deadline = 0 if self.lock_step else self.ports.ppu.next_event() - IRQ_SAMPLE
+        self.ppu_deadline = 0 if self.lock_step else self.pacer.next_event() - IRQ_SAMPLE
 
     def plan(self) -> None:
         """Work out the next deadline. Early is harmless; late is a bug."""
         if (
             self.requests != self.requests_before
+            or self.clock - CLOCKS_PER_CYCLE <= self.mapper.irq_since < NEVER
             or self.dma.halts_cpu()
             or self.controllers.settling()
             or self.observer.tracing
@@ -189,7 +223,7 @@ class Bus(Part):
             self.apu.write(addr, value, self.cycle())
         else:
             if self.mapper.concerns_ppu(addr, value):
-                self.ports.run_to(self.clock)
+                self.pacer.run_to(self.clock)
                 self.ppu_deadline = 0
             self.mapper.write(addr, value, self.cycle())
         self.data = self.internal_data = value

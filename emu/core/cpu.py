@@ -390,11 +390,22 @@ class Cpu(Part):
             if target >> 8 != self.pc >> 8:
                 self.last_read(self.pc & 0xFF00 | target & 0xFF)
             self.pc = target
+            if offset & 0x80:
+                self.loop_back()
 
     def jump(self, mode: int) -> None:
         addr = self.fetch_word()
-        self.pc = self.read_pointer(addr) if mode == Mode.IND else addr
+        if mode == Mode.IND:
+            addr = self.read_pointer(addr)
         self.poll()
+        backward = addr < self.pc
+        self.pc = addr
+        if backward:
+            self.loop_back()
+
+    def loop_back(self) -> None:
+        if not self.polled and self.bus.loop_may_be_idle():
+            self.bus.skip_idle_loop(self.pack_registers())
 
     def push(self, value: int) -> None:
         self.bus.write(STACK | self.s, value)
@@ -452,6 +463,11 @@ class Cpu(Part):
             | self.zero << 1
             | self.carry
         )
+
+    def pack_registers(self) -> int:
+        """PC, A, X, Y, S and P, as seven bytes."""
+        packed = (self.pc << 8 | self.a) << 8 | self.x
+        return ((packed << 8 | self.y) << 8 | self.s) << 8 | self.status()
 
     def set_status(self, p: int) -> None:
         self.negative = p & 0x80 != 0

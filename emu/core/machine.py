@@ -13,6 +13,7 @@ from emu.core.mappers.mapper import Mapper
 from emu.core.memory import UNMAPPED, Memory
 from emu.core.observer import RECORD, STOP, Observer
 from emu.core.part import Part, entry
+from emu.core.ppu.pacer import Pacer
 from emu.core.ppu.picture import palette_index
 from emu.core.ppu.ports import Ports
 from emu.core.ppu.ppu import Ppu
@@ -24,6 +25,7 @@ class Machine(Part):
     cpu: Cpu
     bus: Bus
     ppu: Ppu
+    pacer: Pacer
     ports: Ports
     apu: Apu
     mapper: Mapper
@@ -36,7 +38,8 @@ class Machine(Part):
         self.memory = mapper.memory
         self.observer = observer
         self.ppu = Ppu(mapper, alignment)
-        self.ports = Ports(self.ppu)
+        self.pacer = Pacer(self.ppu)
+        self.ports = Ports(self.pacer)
         self.apu = Apu()
         self.bus = Bus(mapper, self.ports, self.apu, observer)
         self.cpu = Cpu(self.bus, magic)
@@ -71,6 +74,7 @@ class Machine(Part):
         Returns whether it stopped at a STOP mark. `resuming` passes over one at the start.
         """
         self.bus.pause_at = min(until_cycle, NEVER // CLOCKS_PER_CYCLE) * CLOCKS_PER_CYCLE
+        self.bus.disturbed = True  # Python may have changed anything
         stopped = False
         if self.observer.marking or self.observer.tracing:
             stopped = self.run_observed(resuming)
@@ -84,16 +88,17 @@ class Machine(Part):
         while self.bus.clock < self.bus.pause_at and not self.observer.nearly_full():
             mark = self.observer.marks[self.cpu.pc & 0xFFFF]
             if mark and not self.cpu.jammed:
+                self.bus.disturbed = True  # a loop that is being watched must really run
                 if mark & STOP and not resuming:
                     return True
                 if mark & RECORD:
-                    self.observer.record_visit(self.bus.cycle(), self.pack_registers())
+                    self.observer.record_visit(self.bus.cycle(), self.cpu.pack_registers())
             resuming = False
             self.cpu.step()
         return False
 
     def catch_up(self) -> None:
-        self.ports.run_to(self.bus.clock)
+        self.pacer.run_to(self.bus.clock)
         self.apu.catch_up(self.bus.cycle())
         if self.ppu.frame_ended:
             self.ppu.frame_ended = False
@@ -103,11 +108,6 @@ class Machine(Part):
     def call(self, addr: int) -> None:
         self.cpu.call(addr)
         self.catch_up()
-
-    def pack_registers(self) -> int:
-        packed = self.cpu.pc << 8 | self.cpu.a
-        packed = (packed << 8 | self.cpu.x) << 8 | self.cpu.y
-        return (packed << 8 | self.cpu.s) << 8 | self.cpu.status()
 
     @entry
     def status(self) -> int:

@@ -48,6 +48,21 @@ class Picture(Part):
             self.colours[line * WIDTH + (x & 0xFF)] = self.palette[index & 0x1F]
             self.tints[line * WIDTH + (x & 0xFF)] = self.tint & 0xFF
 
+    def draw_eight(self, start: int, pixels: int) -> None:
+        """`pixels` holds a palette index in each four bits, the leftmost lowest."""
+        for x in range(8):
+            self.colours[start + x] = self.palette[pixels >> 4 * x & 15]
+
+    def fill(self, start: int, count: int, index: int) -> None:
+        colour = self.palette[index & 0x1F]
+        for at in range(start, start + count):
+            self.colours[at] = colour
+
+    def fill_tint(self, start: int, count: int) -> None:
+        tint = self.tint & 0xFF
+        for at in range(start, start + count):
+            self.tints[at] = tint
+
     def set_tint(self, mask: int, next_x: int, line: int) -> None:
         """Tints act last in the pipeline, so a change catches the latest few pixels too."""
         self.tint = mask & TINT_BITS

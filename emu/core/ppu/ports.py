@@ -7,6 +7,7 @@ on through the access, because they act at its end.
 from typing import Annotated, Final, final
 
 from emu.core.part import Part
+from emu.core.ppu.pacer import Pacer
 from emu.core.ppu.ppu import STAGE_REQUESTED, Ppu
 from emu.core.timing import ACCESS_END, CLOCKS_PER_DOT, DATA_VALID, MASTER_HZ, NEVER
 
@@ -20,17 +21,15 @@ LATCH_DECAY: Final = int(MASTER_HZ / 3)  # chips vary from milliseconds to most 
 @final
 class Ports(Part):
     ppu: Ppu
+    pacer: Pacer
     # The data lines hold their charge for a while, and it reads back from any bit that the
     # register does not drive (ppu_open_bus).
     latch: int
     charged_at: Annotated[list[int], 8]
 
-    def __init__(self, ppu: Ppu) -> None:
-        self.ppu = ppu
-
-    def run_to(self, clock: int) -> None:
-        while self.ppu.clock < clock:
-            self.ppu.step()
+    def __init__(self, pacer: Pacer) -> None:
+        self.ppu = pacer.ppu
+        self.pacer = pacer
 
     def reset(self) -> None:
         self.set_control(0)
@@ -76,7 +75,7 @@ class Ports(Part):
         return self.open_bus(clock)
 
     def read(self, addr: int, clock: int) -> int:
-        self.run_to(clock)
+        self.pacer.run_to(clock)
         match addr & 7:
             case 2:
                 # Vblank is latched as the read begins, but the sprite flags stay live until it
@@ -85,23 +84,23 @@ class Ports(Part):
                 self.ppu.vblank_at = NEVER
                 self.ppu.status_read_at = clock
                 self.ppu.scroll.w = False
-                self.run_to(clock + ACCESS_END)
+                self.pacer.run_to(clock + ACCESS_END)
                 self.charge(vblank << 7 | self.sprite_flags(clock + ACCESS_END), 0xE0, clock)
             case 4:
-                self.run_to(clock + ACCESS_END)
+                self.pacer.run_to(clock + ACCESS_END)
                 self.charge(self.oam_data(), 0xFF, clock)
             case 7:
                 # The palette is inside the chip. All else arrives too late for this read, and
                 # waits in the buffer for the next.
                 self.charge(self.peek(7, clock), 0x3F if self.ppu.at_palette() else 0xFF, clock)
-                self.run_to(clock + ACCESS_END)
+                self.pacer.run_to(clock + ACCESS_END)
                 self.ppu.reads |= STAGE_REQUESTED
                 self.ppu.pending = True
         return self.open_bus(clock)
 
     def write(self, addr: int, value: int, stale: int, clock: int) -> None:
         """`stale` is what the CPU's data bus held before, which the PPU sees first."""
-        self.run_to(clock)
+        self.pacer.run_to(clock)
         self.charge(value, 0xFF, clock)
         register = addr & 7
         if not self.ppu.warm and register in (0, 1, 5, 6):
@@ -109,7 +108,7 @@ class Ports(Part):
         match register:
             case 0:
                 self.ppu.scroll.select_nametable(stale)
-                self.run_to(clock + DATA_VALID)
+                self.pacer.run_to(clock + DATA_VALID)
                 self.set_control(value)
             case 1:
                 self.ppu.picture.set_tint(value, self.ppu.dot - 1 + self.ppu.late, self.ppu.line)
@@ -125,7 +124,7 @@ class Ports(Part):
                     self.ppu.oam.write(value)
             case 5:
                 self.ppu.scroll.set_position(stale)
-                self.run_to(clock + DATA_VALID)
+                self.pacer.run_to(clock + DATA_VALID)
                 self.ppu.scroll.set_position(value)
                 self.ppu.scroll.w = not self.ppu.scroll.w
             case 6:
@@ -135,7 +134,7 @@ class Ports(Part):
                     self.ppu.pending = True
                 self.ppu.scroll.w = not self.ppu.scroll.w
             case 7:
-                self.run_to(clock + ACCESS_END)
+                self.pacer.run_to(clock + ACCESS_END)
                 self.ppu.write_buffer = value
                 self.ppu.writes |= STAGE_REQUESTED
                 self.ppu.pending = True

@@ -174,7 +174,7 @@ class Ppu(Part):
         if self.line < LINES_PER_FRAME:
             return
         self.line = 0
-        if self.odd_frame and self.rendering:
+        if self.odd_frame and self.fetching:  # as of dot 339 (ppu_vbl_nmi, 10)
             # Odd frames skip a dot, so the sprite counters get their start signal a pixel late.
             self.dot = 1
             self.skipped_dot = self.sprites.counting
@@ -205,12 +205,7 @@ class Ppu(Part):
         if self.oam.corrupt_row:
             self.oam.corrupt()
         if 1 <= dot <= 256:
-            if self.line == PRE_RENDER_LINE:
-                self.oam.idle(dot)
-            elif dot <= 64:
-                self.oam.clear(dot)
-            else:
-                self.oam.search(dot, self.line, self.clock)
+            self.evaluate_sprites(dot, self.clock)
             self.background.fetch(dot, self.clock)
         elif 257 <= dot <= 320:
             self.sprites.fetch(dot, self.line, self.clock)
@@ -222,6 +217,14 @@ class Ppu(Part):
                 self.background.fetch(dot, self.clock)
             elif self.line != PRE_RENDER_LINE:  # dot 0 starts a pattern fetch that never ends
                 self.vram.drive(self.background.pattern_address(), self.clock)
+
+    def evaluate_sprites(self, dot: int, clock: int) -> None:
+        if self.line == PRE_RENDER_LINE:
+            self.oam.idle(dot)
+        elif dot <= 64:
+            self.oam.clear(dot)
+        else:
+            self.oam.search(dot, self.line, clock)
 
     def output_pixel(self, x: int) -> None:
         sprite = self.sprites.step(self.rendering)
@@ -283,43 +286,3 @@ class Ppu(Part):
         self.writes &= ~STAGE_FINISH
         self.pending = self.reads | self.writes != 0 or min(self.mask_due, self.address_due) < NEVER
         return finished and self.fetching
-
-    # Deadlines
-
-    def next_event(self) -> int:
-        """A clock no later than the next thing that the CPU could notice without asking."""
-        if self.vblank_ends_at != NEVER and self.clock - self.vblank_ends_at < 2 * CLOCKS_PER_DOT:
-            return 0  # the NMI line may have fallen since it was sampled
-        if self.vblank_at != NEVER and self.clock - self.vblank_at < 2 * CLOCKS_PER_DOT:
-            return 0
-        dots = min(self.dots_until(VBLANK_LINE, 1), self.dots_until(PRE_RENDER_LINE, 1))
-        rises = self.vram.mapper.a12_rises_to_irq()
-        if rises:
-            dots = min(dots, self.dots_until_a12_rises(rises))
-        # Less a dot that may be skipped, and a half that may be done.
-        return self.clock + (dots - 2) * CLOCKS_PER_DOT
-
-    def dots_until(self, line: int, dot: int) -> int:
-        dots = (line - self.line) * DOTS_PER_LINE + dot - self.dot
-        return dots if dots >= 0 else dots + LINES_PER_FRAME * DOTS_PER_LINE
-
-    def dots_until_a12_rises(self, rises: int) -> int:
-        """A lower bound, counting only rises that follow a long enough low to clock an MMC3."""
-        if self.pending or self.fetching != self.busy():
-            return 0
-        if not self.rendering:
-            return LINES_PER_FRAME * DOTS_PER_LINE  # only a register access can move A12
-        if not self.on_fetching_line():
-            return self.dots_until(PRE_RENDER_LINE, 0)
-        # A12 moves freely where fetching starts and stops, so look again there.
-        end = self.dots_until(VISIBLE_LINES, 0)
-        if self.dot <= 8:
-            return 0 if rises < 3 else min(end, 200)
-        # Otherwise the lows are long only around sprite fetches. With 8 x 8 sprites that is once
-        # a line; 8 x 16 sprites can change table with every slot. One more can come at the
-        # line's start.
-        per_line = 2 if self.oam.sprite_height == 8 else 6
-        lines = (rises - 1) // per_line
-        if lines == 0:
-            return max(257 - self.dot, 0)
-        return min(end, (lines - 1) * DOTS_PER_LINE + 256)

@@ -1,0 +1,21 @@
+"""The boards whose whole mapper is one latch, written anywhere in ROM."""
+
+from typing import Final
+
+from emu.core.mappers.mapper import Mapper
+
+# NES 2.0 submappers of mappers 2, 3 and 7. A header that names neither gets no conflicts: a
+# game written for them avoids them, and one written without them would break.
+WITH_BUS_CONFLICTS: Final = 2
+
+
+class Latch(Mapper):
+    value: int
+
+    def has_conflicts(self) -> bool:
+        return self.submapper == WITH_BUS_CONFLICTS
+
+    def write(self, addr: int, value: int, cycle: int) -> None:
+        if addr >= 0x8000:
+            self.value = self.conflict(addr, value) if self.has_conflicts() else value
+            self.map()

@@ -1,0 +1,118 @@
+"""Mapper 4, MMC3 (TxROM): fine banking, and an IRQ after a chosen number of scanlines.
+
+It has no idea of scanlines. It counts rises of the PPU's A12, which rendering makes once a
+line when the background and the sprites use different pattern tables.
+"""
+
+from typing import Annotated, Final, final
+
+from emu.core.mappers.mapper import Mapper
+from emu.core.memory import KIB, Mirroring
+from emu.core.timing import ACCESS_END, CLOCKS_PER_CYCLE, NEVER
+
+RAM_ENABLED: Final = 0x80
+RAM_PROTECTED: Final = 0x40
+FILTER_CYCLES: Final = 3  # A12 also dips between fetches, but never for this many falls of M2
+IRQ_DELAY: Final = 4  # clocks from the rise to the CPU's pin (mmc3_test_2, 4)
+MMC6_SUBMAPPER: Final = 1  # its RAM is protected otherwise, and here is left open
+OLD_MMC3_SUBMAPPER: Final = 4
+
+
+def m2_falls_before(clock: int) -> int:
+    return (clock + CLOCKS_PER_CYCLE - ACCESS_END) // CLOCKS_PER_CYCLE
+
+
+@final
+class Mmc3(Mapper):
+    select: int
+    banks: Annotated[bytearray, 8]
+    horizontal: bool
+    ram_control: int
+
+    irq_period: int
+    irq_counter: int
+    irq_reload: bool
+    irq_enabled: bool
+    a12_fell_at: int
+
+    def power_on(self) -> None:
+        # Undefined on the chip. These are the values that careless games get away with.
+        for index in range(8):
+            self.banks[index] = 0x01_00_07_06_05_04_02_00 >> 8 * index & 0xFF
+        self.horizontal = self.mirroring == Mirroring.HORIZONTAL
+        self.ram_control = RAM_ENABLED
+        self.watches_a12 = True
+
+    def concerns_ppu(self, addr: int, value: int) -> bool:
+        if addr & 0xE001 == 0x8000:
+            return (value ^ self.select) & 0x80 != 0
+        return addr >= 0xA000 or (addr >= 0x8000 and self.select & 7 < 6)
+
+    def write(self, addr: int, value: int, cycle: int) -> None:
+        match addr & 0xE001:
+            case 0x8000:
+                self.select = value
+            case 0x8001:
+                self.banks[self.select & 7] = value
+            case 0xA000:
+                self.horizontal = value & 1 != 0
+            case 0xA001:
+                if self.submapper != MMC6_SUBMAPPER:
+                    self.ram_control = value
+            case 0xC000:
+                self.irq_period = value
+            case 0xC001:
+                self.irq_counter = 0
+                self.irq_reload = True
+            case 0xE000:
+                self.irq_enabled = False
+                self.irq_since = NEVER
+            case 0xE001:
+                self.irq_enabled = True
+        if 0x8000 <= addr < 0xC000:
+            self.map()
+
+    def map(self) -> None:
+        last = self.memory.last_prg_bank(8 * KIB)
+        swap = 0x4000 if self.select & 0x40 else 0
+        self.memory.map_prg(0x8000 ^ swap, 8 * KIB, self.banks[6])
+        self.memory.map_prg(0xA000, 8 * KIB, self.banks[7])
+        self.memory.map_prg(0xC000 ^ swap, 8 * KIB, last - 1)
+        self.memory.map_prg(0xE000, 8 * KIB, last)
+
+        swap = 0x1000 if self.select & 0x80 else 0
+        for index in range(2):
+            self.memory.map_chr(index * 2 * KIB ^ swap, 2 * KIB, self.banks[index] >> 1)
+        for index in range(4):
+            self.memory.map_chr((4 + index) * KIB ^ swap, KIB, self.banks[2 + index])
+
+        if self.mirroring == Mirroring.FOUR_SCREEN:
+            self.memory.map_nametables(Mirroring.FOUR_SCREEN)
+        elif self.horizontal:
+            self.memory.map_nametables(Mirroring.HORIZONTAL)
+        else:
+            self.memory.map_nametables(Mirroring.VERTICAL)
+
+        if self.ram_control & RAM_ENABLED:
+            self.memory.map_prg_ram(0, self.ram_control & RAM_PROTECTED == 0)
+        else:
+            self.memory.unmap(0x6000, 8 * KIB)
+
+    def a12_changed(self, high: bool, clock: int) -> None:
+        if not high:
+            self.a12_fell_at = clock
+        elif m2_falls_before(clock) - m2_falls_before(self.a12_fell_at) >= FILTER_CYCLES:
+            self.count(clock)
+
+    def count(self, clock: int) -> None:
+        # With a period of 0 the later chips interrupt on every line, and the first only once.
+        fresh = self.irq_counter != 0 or self.irq_reload or self.submapper != OLD_MMC3_SUBMAPPER
+        self.irq_counter = self.irq_counter - 1 if self.irq_counter else self.irq_period
+        self.irq_reload = False
+        if self.irq_counter == 0 and self.irq_enabled and fresh:
+            self.irq_since = min(self.irq_since, clock + IRQ_DELAY)
+
+    def a12_rises_to_irq(self) -> int:
+        if not self.irq_enabled or self.irq_since != NEVER:
+            return 0
+        return self.irq_counter if self.irq_counter else self.irq_period + 1

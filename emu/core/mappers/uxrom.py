@@ -1,0 +1,17 @@
+"""Mapper 2, UxROM: 16 KiB of PRG switched at $8000, and the last 16 KiB fixed at $C000."""
+
+from typing import final
+
+from emu.core.mappers.latch import Latch
+from emu.core.memory import KIB
+
+
+@final
+class Uxrom(Latch):
+    def concerns_ppu(self, addr: int, value: int) -> bool:
+        return False
+
+    def map(self) -> None:
+        self.map_plain(0, 0)
+        self.memory.map_prg(0x8000, 16 * KIB, self.value)
+        self.memory.map_prg(0xC000, 16 * KIB, self.memory.last_prg_bank(16 * KIB))
