@@ -44,10 +44,8 @@ def assemble(
         start = PRG_RAM_START + TRAINER_OFFSET
         block[start : start + len(cartridge.trainer)] = cartridge.trainer
 
-    old_mmc3 = chips.old_mmc3 and cartridge.mapper == 4
-    submapper = OLD_MMC3_SUBMAPPER if old_mmc3 else cartridge.submapper
     board = twin(MAPPERS[cartridge.mapper], core)
-    mapper = board(memory, _mirroring(cartridge), submapper, cartridge.battery)
+    mapper = board(memory, _mirroring(cartridge), submapper(cartridge, chips), cartridge.battery)
     machine = twin(Machine, core)(mapper, observer, power_on.alignment, chips.magic)
     machine.power_on()
     return machine
@@ -61,6 +59,10 @@ def ram_regions(memory: Memory) -> dict[str, slice]:
         "prg_ram": slice(PRG_RAM_START, memory.chr_start),
         "chr_ram": slice(memory.chr_start, memory.chr_start + memory.chr_size * memory.chr_is_ram),
     }
+
+
+def submapper(cartridge: Cartridge, chips: Chips) -> int:
+    return OLD_MMC3_SUBMAPPER if chips.old_mmc3 and cartridge.mapper == 4 else cartridge.submapper
 
 
 def _mirroring(cartridge: Cartridge) -> Mirroring:

@@ -5,24 +5,29 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emu import backend, cartridge, state
-from emu.assembly import assemble, ram_regions
+from emu import backend
+from emu.assembly import assemble, submapper
+from emu.cartridge import Cartridge, load
 from emu.core.bus import IRQ, NMI
 from emu.core.machine import Machine
-from emu.core.mappers import MAPPERS
 from emu.core.observer import STOP, Observer
 from emu.core.ppu.picture import WIDTH
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
-from emu.errors import CycleLimitError, JamError, StateError
+from emu.errors import CycleLimitError, JamError
 from emu.palette import to_rgb
-from emu.settings import Chips, PowerOn, Shortcut
+from emu.settings import Chips, PowerOn, Shortcut, dump_settings, parse_settings
 from emu.spaces import AddressSpace, CpuSpace, PpuSpace
+from emu.state.format import pack, unpack
+from emu.state.snapshot import Snapshots
 from emu.values import Access, Button, CallResult, Registers, Visit
 from emu.watchers import Watchers
+
+SETTINGS = "settings"  # the block of a saved state that holds PowerOn and Chips
 
 
 class Console:
@@ -42,7 +47,7 @@ class Console:
         chips: Chips | None = None,
         shortcuts: Shortcut = Shortcut.ALL,
     ) -> None:
-        self._cartridge = cartridge.load(rom)
+        self._cartridge = load(rom)
         self._video, self._audio = bool(video), bool(audio)
         self._power_on = power_on or PowerOn()
         self._chips = chips or Chips()
@@ -68,10 +73,12 @@ class Console:
     def power_cycle(self) -> None:
         """Switch off and on. Held buttons, battery-backed memory and `frame` carry over."""
         self._refuse_in_hook()
-        old, new = self._machine, self._new_machine()
+        old, new, battery = self._machine, self._new_machine(), self.battery
         new.frame = old.frame
         new.bus.controllers.buttons[:] = old.bus.controllers.buttons
         self._machine = new
+        del self._snapshots
+        self.battery = battery
 
     # Running
 
@@ -133,7 +140,7 @@ class Console:
     # Looking
 
     @property
-    def cartridge(self) -> cartridge.Cartridge:
+    def cartridge(self) -> Cartridge:
         return self._cartridge
 
     @property
@@ -215,30 +222,39 @@ class Console:
 
     # Saving
 
+    @property
+    def battery(self) -> bytes:
+        """What outlives the power: battery RAM or a flash board's PRG, as in a .sav file.
+
+        It is empty for other cartridges. Assign to it before the first frame. The console never
+        touches a file itself.
+        """
+        return self._snapshots.battery.read()
+
+    @battery.setter
+    def battery(self, data: bytes) -> None:
+        self._snapshots.battery.write(data)
+
     def save_state(self) -> bytes:
         """All of the console, held buttons and the picture included."""
-        return state.pack(self._cartridge.sha256, self._capture())
+        state = self._snapshots.take()
+        state.blocks[SETTINGS] = dump_settings(self._power_on, self._chips)
+        return pack(self._cartridge.sha256, state)
 
-    def load_state(self, saved: bytes) -> None:
+    def load_state(self, state: bytes) -> None:
         """A state that is damaged or of another ROM raises `StateError` and changes nothing."""
         self._refuse_in_hook()
-        values = state.unpack(self._cartridge.sha256, saved)
-        expected = self._capture()
-        for name in values.keys() | expected.keys():
-            if len(values.get(name, b"?")) != len(expected.get(name, b"??")):
-                raise StateError(f"the saved state's {name} does not fit this console")
-        state.restore(self._machine, MAPPERS[self._cartridge.mapper], values)
-        block = memoryview(self._machine.memory.data)
-        for name, region in ram_regions(self._machine.memory).items():
-            block[region] = values[name]
-        self._machine.rebuild()
-
-    def _capture(self) -> state.Values:
-        values = state.capture(self._machine, MAPPERS[self._cartridge.mapper])
-        block = memoryview(self._machine.memory.data)
-        return values | {n: block[r] for n, r in ram_regions(self._machine.memory).items()}
+        saved = unpack(self._cartridge.sha256, state)
+        settings = parse_settings(bytes(saved.blocks.pop(SETTINGS, b"")))
+        self._snapshots.restore(saved)
+        self._power_on, self._chips = settings
+        self._machine.mapper.submapper = submapper(self._cartridge, self._chips)
 
     # Internals
+
+    @cached_property
+    def _snapshots(self) -> Snapshots:
+        return Snapshots(self._machine, self._cartridge)
 
     def _new_machine(self) -> Machine:
         observer = self._watchers.observer

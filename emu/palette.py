@@ -33,8 +33,10 @@ def _table() -> NDArray[np.uint8]:
     """Indexed by the value of $2001 and then the colour."""
     colours = np.arange(64)
     decoded = np.array([[_decode(colour, bits) for colour in range(64)] for bits in range(8)])
-    rows = [decoded[mask >> 5, colours & (0x30 if mask & GREYSCALE else 0x3F)] for mask in range(256)]
-    return np.concatenate(rows)
+    greys = colours & 0x30
+    return np.concatenate(
+        [decoded[mask >> 5, greys if mask & GREYSCALE else colours] for mask in range(256)]
+    )
 
 
 def _wave(hue: int) -> NDArray[np.bool_]:

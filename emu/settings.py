@@ -1,10 +1,13 @@
 """What differs between one console, or one power-on, and the next. Here it is an input."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from enum import Flag, auto
+from functools import lru_cache
 
 from emu.core.timing import CLOCKS_PER_DOT
+from emu.errors import StateError
 
 RAM_PATTERNS = {"zeros": b"\x00", "ones": b"\xff", "fceux": b"\x00" * 4 + b"\xff" * 4}
 
@@ -59,3 +62,17 @@ def ram_contents(power_on: PowerOn, size: int) -> bytes:
         return hashlib.shake_128(str(power_on.seed).encode()).digest(size)
     pattern = RAM_PATTERNS[power_on.ram]
     return (pattern * (size // len(pattern) + 1))[:size]
+
+
+@lru_cache(maxsize=16)
+def dump_settings(power_on: PowerOn, chips: Chips) -> bytes:
+    return json.dumps({"power_on": asdict(power_on), "chips": asdict(chips)}).encode()
+
+
+@lru_cache(maxsize=16)
+def parse_settings(dumped: bytes) -> tuple[PowerOn, Chips]:
+    try:
+        settings = json.loads(dumped)
+        return PowerOn(**settings["power_on"]), Chips(**settings["chips"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise StateError("the saved state's settings are damaged") from None

@@ -197,7 +197,9 @@ class Inliner(ast.NodeTransformer):
         if not all(isinstance(value, int) and abs(value) < 2**31 for value in values):
             raise UnsupportedError(self.file, line, f"{name}: a table holds 32-bit integers")
         element = "cython.uchar" if isinstance(values, bytes) else "cython.int"
-        return f"{name} = cython.declare({element}[{len(values)}], {[int(each) for each in values]})"
+        return (
+            f"{name} = cython.declare({element}[{len(values)}], {[int(each) for each in values]})"
+        )
 
 
 def _definition(thing: type | FunctionType) -> tuple[Path, ast.ClassDef | ast.FunctionDef]:

@@ -33,9 +33,13 @@ class Field:
     saved: bool
 
 
-@cache
 def fields(part: type) -> tuple[Field, ...]:
     """The fields that a class and its bases declare."""
+    return _fields(part)
+
+
+@cache
+def _fields(part: type) -> tuple[Field, ...]:
     found = []
     for name, hint in get_type_hints(part, include_extras=True).items():
         kind, *notes = get_args(hint) if get_origin(hint) is Annotated else (hint,)

@@ -1,0 +1,1 @@
+"""Saved states and battery saves."""
