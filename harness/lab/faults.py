@@ -16,7 +16,7 @@ def in_move(mover: str, move: Move, expected: Moved, got: Moved) -> Iterator[str
     values = zip(names, (*expected.end, expected.probes), (*got.end, got.probes), strict=True)
     if wrong := [f"{name}: expected {a}, got {b}" for name, a, b in values if a != b]:
         start = " ".join(f"{name}={value}" for name, value in move.start._asdict().items())
-        yield f"{mover} of a {move.w}x{move.h} box from {start}: {'; '.join(wrong)}"
+        yield f"{mover}, {move.w}x{move.h} box from {start}: {'; '.join(wrong)}"
 
 
 def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:

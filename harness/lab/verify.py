@@ -107,7 +107,7 @@ class _Verifier:
         checks: list[tuple[str, str, Callable[[], Iterable[str]]]] = [
             ("shapes", f"{count(len(rules.SHAPES), 'tile shape')} in the ROM", self._shapes),
             ("teams", f"team and mask bytes of {kinds}, spawned and in play", self._teams),
-            ("one-sided", "no kind wants a kind that does not want it", self._one_sided),
+            ("one-sided", "each kind is wanted back by the kinds it wants", self._one_sided),
             ("crowds", f"{count(len(crowds), 'case')}: pairs, skips, hits in order", self._crowds),
             ("casts", f"pairs and box tests of {count(len(_CASTS), 'cast')}", self._casts),
             ("moves", f"{count(len(moves), 'case')} on each mover, with probes", self._moves),

@@ -6,6 +6,8 @@
 .global probe, take_x, take_y
 .globalzp probe_left, probe_right, probe_top, probe_bottom
 
+; These two each hold an unnamed label, so no `:+` may reach across them.
+
 ; Make A positive. The N flag must describe A.
 .macro absolute
     bpl :+

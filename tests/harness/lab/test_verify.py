@@ -11,6 +11,7 @@ from harness.lab import CASES, ROM, SUITE, faults
 from harness.lab.observer import SeenPass, open_lab
 from harness.lab.rules import Actor
 from harness.lab.verify import verify
+from tests.outside import ROOT
 
 LDA_IMMEDIATE, AND_ZERO_PAGE, BEQ, NOP, JAM = 0xA9, 0x25, 0xF0, 0xEA, 0x02
 
@@ -74,7 +75,7 @@ def test_a_rom_with_a_slope_off_by_a_pixel_is_caught(lab, faults_of):
     found = faults_of("shapes", line_3, 0b00001111, [0b00000111])
     assert found["shapes"] == ["shape steep_up, line 3: expected %00001111, got %00000111"]
     assert found["moves"][0].startswith("moves[")
-    assert "actors[0] (player): sweep of a 8x14 box" in found["play"][0]
+    assert "actors[0] (player): sweep, 8x14 box" in found["play"][0]
     assert "actors[0] (player).y: expected" in found["goldens"][0]
     assert not {"teams", "crowds", "casts"} & found.keys()
 
@@ -108,6 +109,11 @@ def test_the_shipped_rom_passes(capsys):
     assert cycles["masked"] == result["figures"][0]["cycles"]
     assert 0 < cycles["sweep"] < cycles["step"]
 
+    manual = (ROOT / "docs/collision.md").read_text().splitlines()
+    for figure in result["figures"]:
+        (row,) = (line for line in manual if line.startswith(f"| {figure['work']} |"))
+        assert f"| {round(figure['cycles']):,} |" in row, "the manual's figure is out of date"
+
 
 def test_every_expectation_of_a_file_is_checked(few_cases, saved, short_suite, monkeypatch, capsys):
     monkeypatch.setattr("harness.lab.verify.verify", partial(verify, suite=short_suite))
@@ -124,9 +130,9 @@ def test_every_expectation_of_a_file_is_checked(few_cases, saved, short_suite, m
         "crowds[0]: masked: hit 1: expected (0, 10), got (0, 6) (3 hits expected, 3 seen)",
         "crowds[1]: masked: box tests: expected 17, got 16",
         "crowds[2]: masked: pairs: expected 90, got 91",
-        "moves[0]: step of a 1x1 box from x=68 y=52 sx=0 sy=-128 vx=384 vy=0: "
+        "moves[0]: step, 1x1 box from x=68 y=52 sx=0 sy=-128 vx=384 vy=0: "
         "probes: expected 10, got 9",
-        "moves[2]: sweep of a 1x1 box from x=249 y=181 sx=0 sy=0 vx=256 vy=718: "
+        "moves[2]: sweep, 1x1 box from x=249 y=181 sx=0 sy=0 vx=256 vy=718: "
         "sy: expected -49, got -50",
     ]
 
