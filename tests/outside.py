@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.conformance.sources import ACCURACY_COIN, TEST_ROMS, default_folder, find_clone
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 
@@ -17,3 +19,20 @@ def shared_file(name):
             pytest.fail(f"../shared/{name} is missing")
         pytest.skip(f"needs ../shared/{name}; docs/testing.md says where to get it")
     return path
+
+
+def clone_of(source):
+    """The folder of nes-test-roms or AccuracyCoin, found as `nes-harness conformance` finds it."""
+    clone = find_clone(source, default_folder())
+    if clone is None:
+        advice = "run `nes-harness conformance --download`, or set NES_TEST_ROMS to its folder"
+        pytest.skip(f"needs {source.name}: {advice}")
+    return clone
+
+
+def outside_rom(path):
+    """A file of nes-test-roms, such as "other/nestest.nes"; or "AccuracyCoin.nes"."""
+    file = clone_of(ACCURACY_COIN if path in ACCURACY_COIN.checksums else TEST_ROMS) / path
+    if not file.is_file():
+        pytest.fail(f"{file} is missing")
+    return file

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import click
 
+from harness.cli.conformance import conformance
 from harness.cli.play import play
 from harness.cli.regress import regress
 from harness.cli.running import run
@@ -41,7 +42,7 @@ def cli() -> None:
     """
 
 
-for command in (verify, play, trace, trace_diff, regress):
+for command in (verify, play, trace, trace_diff, regress, conformance):
     cli.add_command(command)
 
 

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_aside, print_json, printable
+from harness.cli.shared import PATH, json_option, print_aside, print_json, print_outcome, printable
 
 if TYPE_CHECKING:
     from harness.regression import Result
-
-COLOURS = {"passed": "green", "updated": "yellow", "failed": "red", "error": "red"}
 
 
 @click.command()
@@ -47,10 +45,9 @@ def regress(folder: Path, update: bool, junit: Path | None, as_json: bool) -> No
 
 
 def _print_result(result: "Result") -> None:
-    outcome = click.style(f"{result.outcome:<7}", fg=COLOURS[result.outcome])
     # An error's cause goes to stderr, as it does from every command.
-    message = "" if result.outcome == "error" else f": {result.message}"
-    click.echo(f"{outcome} {printable(result.case.name + message)}")
+    message = "" if result.outcome == "error" else result.message
+    print_outcome(result.outcome, result.case.name, message)
     for line in result.details:
         click.echo(f"      {printable(line)}")
 

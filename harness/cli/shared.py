@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 JSON_FORMAT = 1
+COLOURS = {"passed": "green", "updated": "yellow", "failed": "red", "error": "red"}
 
 # The readers check paths themselves, so that every bad file gets the same kind of message.
 PATH = click.Path(path_type=Path, readable=False)
@@ -16,6 +17,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 def print_json(status: int, **result: Any) -> None:
     click.echo(json.dumps({"format": JSON_FORMAT, "status": status, **result}, indent=2))
+
+
+def print_outcome(outcome: str, name: str, message: str) -> None:
+    word = click.style(f"{outcome:<7}", fg=COLOURS[outcome])
+    click.echo(f"{word} {printable(f'{name}: {message}' if message else name)}")
 
 
 def print_aside(kind: str, message: object) -> None:

@@ -10,6 +10,9 @@ from emu import Button
 
 HERE = Path(__file__).parent
 
+COIN_ROM = "AccuracyCoin.nes"
+COIN_SHA256 = "b8aa2a6bbcf01a8839850d0b802a7a4e4bed6002adfe344729c234c6a0dd0647"
+
 
 @dataclass(frozen=True)
 class Press:

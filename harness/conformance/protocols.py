@@ -3,90 +3,145 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from emu import Button, Console, JamError
+from emu import Access, Button, Console, JamError
 from harness.conformance.manifest import Press, Row, coin_tests
+from harness.errors import count
+from harness.outcome import Outcome
+from harness.parallel import stop_if_abandoned
 
 # blargg's protocol: a status byte, a signature, and then text.
 STATUS = 0x6000
 SIGNATURE = b"\xde\xb0\x61"
 MESSAGE = slice(0x6004, 0x7000)
+REPORT = slice(STATUS, 0x6100)
 RUNNING = 0x80
 WANTS_RESET = 0x81
 RESET_DELAY = 10  # frames; the ROMs ask for at least 100 ms
+RESET_PERIOD = 120  # a request that still stands this long after a reset is a new one
 
 COIN_START = Press(Button.START, 120, 124)  # on its first menu, this runs every test
 COIN_RUNNING = 0x35
 COIN_MAX_FRAMES = 6000
+COIN_PASSED, COIN_FAILED = 1, 2  # the low two bits of a result; the rest is its code
 COIN_CODES = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # as its screen and README write them
 
 
 @dataclass(frozen=True)
 class Verdict:
     name: str
-    passed: bool
-    message: str
+    outcome: Outcome
+    message: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome is Outcome.PASSED
 
 
 def run_row(nes: Console, row: Row) -> Verdict:
+    if row.protocol == "6000":
+        return run_6000(nes, row.name, row.max_frames)
     try:
-        if row.protocol == "6000":
-            return run_6000(nes, row.name, row.max_frames)
         return _watch_screen(nes, row)
     except JamError as error:
-        return Verdict(row.name, False, str(error))
+        return Verdict(row.name, Outcome.FAILED, str(error))
 
 
 def run_6000(nes: Console, name: str, max_frames: int) -> Verdict:
-    started = False
-    waited = 0
-    for _ in _frames(nes, max_frames):
-        if nes.memory[STATUS + 1 : STATUS + 4] != SIGNATURE:
-            continue
-        status = nes.memory[STATUS]
-        started = started or status >= RUNNING
-        waited = waited + 1 if status == WANTS_RESET else 0
-        if waited == RESET_DELAY:
-            nes.reset()
-        if started and status < RUNNING:
-            return _final_6000(nes, name)
-    if nes.memory[STATUS + 1 : STATUS + 4] != SIGNATURE:
-        return Verdict(name, False, f"no DE B0 61 at $6001 after {max_frames} frames")
-    if not started:  # it may have both started and finished within one frame
-        return _final_6000(nes, name)
-    return Verdict(name, False, f"still running after {max_frames} frames: {_message(nes)}")
+    try:
+        finished = _await_start(nes, max_frames) and _await_result(nes, max_frames)
+    except JamError as error:
+        return Verdict(name, Outcome.FAILED, _with_message(str(error), nes))
+    status = nes.memory[STATUS]
+    if finished and status == 0:
+        return Verdict(name, Outcome.PASSED, _message(nes))
+    limit = count(max_frames, "frame")
+    if finished:
+        cause = f"code {status}"
+    elif not _is_signed(nes):
+        cause = f"no DE B0 61 at $6001 after {limit}, so it does not speak the $6000 protocol"
+    elif status < RUNNING:
+        cause = f"it did not put $80 at $6000, to say that it had started, in {limit}"
+    else:
+        cause = f"still running after {limit}"
+    return Verdict(name, Outcome.FAILED, _with_message(cause, nes))
 
 
 def run_coin(nes: Console) -> list[Verdict]:
-    unfinished = f"not reached in {COIN_MAX_FRAMES} frames"
+    unfinished = f"no result in {count(COIN_MAX_FRAMES, 'frame')}"
     started = False
     try:
-        for frame in _frames(nes, COIN_MAX_FRAMES, (COIN_START,)):
+        for _ in _frames(nes, COIN_MAX_FRAMES, (COIN_START,)):
             running = nes.memory[COIN_RUNNING] == 1
             if started and not running:
+                unfinished = "the ROM finished with no result for it"
                 break
-            started = running and frame > COIN_START.last
+            started = running and nes.frame > COIN_START.last
     except JamError as error:
-        unfinished = f"not reached: {error}"
-    verdicts = []
-    for test in coin_tests():
-        code, outcome = divmod(nes.memory[test.address], 4)
-        label = COIN_CODES[code] if code < len(COIN_CODES) else code
-        message = {1: "", 2: f"error code {label}"}.get(outcome, unfinished)
-        verdicts.append(Verdict(test.name, outcome == 1, message))
-    return verdicts
+        unfinished = f"no result: {error}"
+    return [_coin_verdict(test.name, nes.memory[test.address], unfinished) for test in coin_tests()]
 
 
-def _frames(nes: Console, count: int, presses: tuple[Press, ...] = ()) -> Iterator[int]:
-    for frame in range(1, count + 1):
+def _coin_verdict(name: str, result: int, unfinished: str) -> Verdict:
+    code, state = divmod(result, 4)
+    if state == COIN_PASSED:
+        return Verdict(name, Outcome.PASSED)
+    label = COIN_CODES[code] if code < len(COIN_CODES) else code
+    message = f"error code {label}" if state == COIN_FAILED else unfinished
+    return Verdict(name, Outcome.FAILED, message)
+
+
+def _frames(nes: Console, last: int, presses: tuple[Press, ...] = ()) -> Iterator[None]:
+    """Runs a frame for each turn of the caller's loop, up to frame `last`."""
+    for frame in range(nes.frame + 1, last + 1):
+        stop_if_abandoned()
         nes.set_buttons(sum(each.button for each in presses if each.first <= frame <= each.last))
         nes.run_frames(1)
-        yield frame
+        yield
 
 
-def _final_6000(nes: Console, name: str) -> Verdict:
-    status = nes.memory[STATUS]
-    return Verdict(name, status == 0, f"code {status}: {_message(nes)}" if status else "")
+def _await_start(nes: Console, max_frames: int) -> bool:
+    """Until the ROM has said that it is running, a zero at $6000 is only empty RAM."""
+    state, report = nes.save_state(), nes.memory[REPORT]
+    for _ in _frames(nes, max_frames):
+        before, report = report, nes.memory[REPORT]
+        spoke = report != before and _is_signed(nes)
+        if spoke and (RUNNING in (before[0], report[0]) or _started_in_frame(nes, state)):
+            return True
+        state = nes.save_state()
+    return False
+
+
+def _started_in_frame(nes: Console, state_before: bytes) -> bool:
+    """A short test starts and ends within one frame, so run that again and watch the bus."""
+    nes.load_state(state_before)
+    with nes.record_bus() as accesses:
+        nes.run_frames(1)
+    return any(Access(STATUS, status, True) in accesses for status in (RUNNING, WANTS_RESET))
+
+
+def _await_result(nes: Console, max_frames: int) -> bool:
+    waited = 0
+    for _ in chain([None], _frames(nes, max_frames)):
+        if not _is_signed(nes):  # the ROM may have switched its RAM off for a while
+            continue
+        status = nes.memory[STATUS]
+        if status < RUNNING:
+            return True
+        waited = waited + 1 if status == WANTS_RESET else 0
+        if waited % RESET_PERIOD == RESET_DELAY:
+            nes.reset()
+    return False
+
+
+def _is_signed(nes: Console) -> bool:
+    return nes.memory[STATUS + 1 : STATUS + 4] == SIGNATURE
+
+
+def _with_message(cause: str, nes: Console) -> str:
+    message = _message(nes) if _is_signed(nes) else ""
+    return f"{cause}: {message}" if message else cause
 
 
 def _message(nes: Console) -> str:
@@ -102,9 +157,10 @@ def _watch_screen(nes: Console, row: Row) -> Verdict:
     for _ in _frames(nes, row.max_frames, row.presses):
         screen = _screen_text(nes)
         if enough(text in screen for text in wanted):
-            passed = not result or nes.memory[int(result[1], 16)] == int(result[2])
-            return Verdict(row.name, passed, "" if passed else screen)
-    return Verdict(row.name, False, _screen_text(nes) or "the screen is blank")
+            if result and (code := nes.memory[int(result[1], 16)]) != int(result[2]):
+                return Verdict(row.name, Outcome.FAILED, f"code {code}: {screen}")
+            return Verdict(row.name, Outcome.PASSED)
+    return Verdict(row.name, Outcome.FAILED, _screen_text(nes) or "the screen is blank")
 
 
 def _screen_text(nes: Console) -> str:

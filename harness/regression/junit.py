@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from harness.outcome import Outcome
 from harness.output import replacing
-from harness.regression.run import Outcome, Result
+from harness.regression.run import Result
 
 PROBLEM_TAGS = {Outcome.FAILED: "failure", Outcome.ERROR: "error"}
 # XML 1.0 cannot hold these even when escaped, and a file's name can.

@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
 
 from emu import Console
 from harness.errors import HarnessError, count
 from harness.layouts import Layout, load_layout
 from harness.movies import load_movie
+from harness.outcome import Outcome
 from harness.regression.suite import Case, Suite
 from harness.symbols import find_symbols, load_symbols
 from harness.traces import (
@@ -25,18 +25,6 @@ from harness.traces import (
     write_trace,
 )
 from harness.traces.report import describe
-
-
-class Outcome(StrEnum):
-    PASSED = "passed"
-    UPDATED = "updated"
-    FAILED = "failed"
-    ERROR = "error"
-    """The movie or the golden could not be used, so nothing is known about the game."""
-
-    @property
-    def status(self) -> int:
-        return {Outcome.FAILED: 1, Outcome.ERROR: 2}.get(self, 0)
 
 
 @dataclass

@@ -1,0 +1,63 @@
+"""Runs the suites' ROMs, each on a console of its own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from emu import Console
+from harness.conformance.manifest import COIN_ROM, Row, coin_tests, rows
+from harness.conformance.protocols import Verdict, run_coin, run_row
+from harness.conformance.sources import ACCURACY_COIN, SOURCES, TEST_ROMS, Source
+from harness.errors import HarnessError
+from harness.outcome import Outcome
+from harness.parallel import in_parallel, usable_cores
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of one ROM, and the names of the tests that it decides."""
+
+    source: Source
+    path: str
+    tests: tuple[str, ...]
+    protocol: Callable[[Console], list[Verdict]]
+
+    def run(self, clone: Path) -> list[Verdict]:
+        try:
+            rom = self.source.read(clone, self.path)
+        except HarnessError as error:
+            return [Verdict(name, Outcome.ERROR, str(error)) for name in self.tests]
+        return self.protocol(Console(rom, video=False))
+
+
+def jobs_of(source: Source) -> list[Job]:
+    if source == ACCURACY_COIN:
+        return [Job(source, COIN_ROM, tuple(test.name for test in coin_tests()), run_coin)]
+    return [Job(TEST_ROMS, row.path, (row.name,), partial(_one_row, row)) for row in rows()]
+
+
+def count_tests(source: Source) -> int:
+    return sum(len(job.tests) for job in jobs_of(source))
+
+
+def run_suites(
+    clones: Mapping[Source, Path], advance: Callable[[Source, int], object]
+) -> dict[Source, list[Verdict]]:
+    """`advance` is told, from any thread, each time that some more tests have been decided."""
+
+    def run(job: Job) -> list[Verdict]:
+        decided = job.run(clones[job.source])
+        advance(job.source, len(decided))
+        return decided
+
+    # AccuracyCoin is by far the longest job, so it starts first.
+    jobs = [job for source in reversed(SOURCES) if source in clones for job in jobs_of(source)]
+    verdicts: dict[Source, list[Verdict]] = {source: [] for source in clones}
+    for job, decided in zip(jobs, list(in_parallel(run, jobs, usable_cores())), strict=True):
+        verdicts[job.source] += decided
+    return verdicts
+
+
+def _one_row(row: Row, nes: Console) -> list[Verdict]:
+    return [run_row(nes, row)]

@@ -1,0 +1,83 @@
+"""The two repositories of test ROMs: what they must hold, and where their clones are."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.conformance.manifest import COIN_ROM, COIN_SHA256, rows
+from harness.errors import HarnessError
+from harness.text import open_input
+
+FOLDER_VARIABLE = "NES_TEST_ROMS"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    owner: str
+    commit: str
+    checksums: Mapping[str, str] = field(compare=False, repr=False)
+    """The SHA-256 of each ROM that we run, by its path in the repository."""
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.owner}/{self.name}.git"
+
+    def is_in(self, folder: Path) -> bool:
+        """One ROM is enough, so that the others are reported as missing."""
+        # Unlike Path.is_file, this is false for a folder that we may not enter.
+        return any(os.path.isfile(folder / path) for path in self.checksums)  # noqa: PTH113
+
+    def read(self, clone: Path, path: str) -> bytes:
+        with open_input(clone / path) as stream:
+            rom = stream.read()
+        if hashlib.sha256(rom).hexdigest() != self.checksums[path]:
+            cause = f"wrong checksum: this is not the file of commit {self.commit[:7]}"
+            raise HarnessError(cause, clone / path)
+        return rom
+
+
+TEST_ROMS = Source(
+    "nes-test-roms",
+    "christopherpow",
+    "95d8f621ae55cee0d09b91519a8989ae0e64753b",
+    {row.path: row.sha256 for row in rows()},
+)
+ACCURACY_COIN = Source(
+    "AccuracyCoin",
+    "100thCoin",
+    "c82fc7a8d665c9c3e1dbab043da487b67b208753",
+    {COIN_ROM: COIN_SHA256},
+)
+SOURCES = (TEST_ROMS, ACCURACY_COIN)
+
+
+def default_folder() -> Path:
+    if named := os.environ.get(FOLDER_VARIABLE):
+        return Path(named).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nes-harness"
+
+
+def is_a_clone(folder: Path) -> bool:
+    return any(source.is_in(folder) for source in SOURCES)
+
+
+def find_clone(source: Source, folder: Path) -> Path | None:
+    """Looks at a folder and inside it; and beside it, if it is the other source's clone."""
+    places = [folder, *_named_like(source, folder)]
+    if is_a_clone(folder):
+        places += _named_like(source, folder.resolve().parent)
+    return next(filter(source.is_in, places), None)
+
+
+def _named_like(source: Source, folder: Path) -> Iterator[Path]:
+    """`name` first, then `owner/name` and the likes of `owner+name` and `name-master`."""
+    yield folder / source.name
+    yield folder / source.owner / source.name
+    try:
+        children = sorted(folder.iterdir())
+    except OSError:
+        return
+    yield from (child for child in children if source.name.lower() in child.name.lower())
