@@ -30,9 +30,9 @@ def assemble(
     core: ModuleType | None,
 ) -> Machine:
     prg, chr_rom = _whole_pages(cartridge.prg), _whole_pages(cartridge.chr)
-    prg_ram_size = max(cartridge.prg_ram_size, 8 * KIB if cartridge.trainer else 0)
+    prg_ram_size = _round_up(cartridge.prg_ram_size)
     chr_size = len(chr_rom) or _round_up(cartridge.chr_ram_size)
-    memory = twin(Memory, core)(len(prg), _round_up(prg_ram_size), chr_size, not chr_rom)
+    memory = twin(Memory, core)(len(prg), prg_ram_size, chr_size, not chr_rom)
 
     block = memoryview(memory.data)
     block[memory.prg_start :] = prg
@@ -62,7 +62,10 @@ def ram_regions(memory: Memory) -> dict[str, slice]:
 
 
 def submapper(cartridge: Cartridge, chips: Chips) -> int:
-    return OLD_MMC3_SUBMAPPER if chips.old_mmc3 and cartridge.mapper == 4 else cartridge.submapper
+    """A header that names its chip overrides the setting."""
+    if chips.old_mmc3 and (cartridge.mapper, cartridge.submapper) == (4, 0):
+        return OLD_MMC3_SUBMAPPER
+    return cartridge.submapper
 
 
 def _mirroring(cartridge: Cartridge) -> Mirroring:

@@ -5,8 +5,7 @@ import io
 import os
 import warnings
 import zipfile
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,10 +53,24 @@ NES2_TAIL = BitStruct(
 )
 NES2 = 2
 REGIONS = ("NTSC", "PAL", "NTSC", "Dendy")  # the third runs on either
+CONSOLES = {
+    1: "the Vs. System",
+    3: "a console other than the NES",
+}  # a PlayChoice game runs as it is
 
-# iNES cannot state RAM sizes, so a board gets the most that it was made with.
-INES_PRG_RAM = {1: 32 * KIB, 30: 0, 111: 0}
-INES_CHR_RAM = {28: 32 * KIB, 30: 32 * KIB, 111: 32 * KIB}
+MMC1, ACTION_53, UNROM_512, GTROM = 1, 28, 30, 111
+
+# What people mistake for a ROM, by its first bytes.
+OTHER_FORMATS = {
+    b"FDS\x1a": "a Famicom Disk System image",
+    b"\x01*NINTENDO-HVC*": "a Famicom Disk System image",
+    b"NESM\x1a": "an NSF music file",
+    b"UNIF": "a UNIF ROM",
+    b"7z\xbc\xaf": "a 7z archive; unpack it first",
+    b"Rar!": "a RAR archive; unpack it first",
+    b"\x1f\x8b": "a gzip file; unpack it first",
+    b"version https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,9 +83,10 @@ class Cartridge:
     trainer: bytes
     mapper: int
     submapper: int
-    prg_ram_size: int
+    prg_ram_size: int  # all of it, with or without a battery
+    prg_nvram_size: int  # the part that an NES 2.0 header says has the battery
     chr_ram_size: int
-    battery: bool
+    battery: bool  # on a flash board: the game may rewrite its PRG
     vertical: bool
     four_screen: bool
     region: str
@@ -126,33 +140,35 @@ def _unzip(name: str, data: bytes) -> tuple[str, bytes]:
                 # macOS adds a "._" file of the same extension beside each real one.
                 if member.lower().endswith(".nes") and not Path(member).name.startswith("._")
             ]
-            if len(roms) != 1:
-                listed = f" ({', '.join(map(repr, roms[:3]))})" if roms else ""
-                raise RomError(f"{name}: the zip holds {len(roms)} .nes files{listed}, not one")
-            with archive.open(roms[0]) as file:
-                data = file.read(MAX_FILE_SIZE + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
-        raise RomError(f"{name}: cannot open the zip: {error}") from None
+            if len(roms) == 1:
+                with archive.open(roms[0]) as file:
+                    data = file.read(MAX_FILE_SIZE + 1)
+    except Exception as error:  # each decompressor has errors of its own, and zipfile a dozen
+        raise RomError(f"{name}: cannot open the zip: {str(error) or 'it is cut short'}") from None
+    if len(roms) != 1:
+        listed = f" ({', '.join(map(repr, roms[:3]))})" if roms else ""
+        raise RomError(f"{name}: the zip holds {len(roms)} .nes files{listed}, not one")
     if len(data) > MAX_FILE_SIZE:
         raise RomError(f"{name}: {roms[0]!r} unpacks to over {MAX_FILE_SIZE >> 20} MiB")
-    return f"{name} ({roms[0]})", data
+    return f"{name} ({roms[0]!r})", data
 
 
 def _parse(name: str, data: bytes) -> Cartridge:
     if not data.startswith(MAGIC):
-        found = f"it starts with {data[:4]!r}" if data else "it is empty"
-        raise RomError(f"{name}: byte 0: not an iNES ROM: {found}")
+        raise RomError(f"{name}: byte 0: not an iNES ROM: {_what_else(data)}")
     if len(data) < HEADER_SIZE:
         raise RomError(f"{name}: byte {len(data)}: the file ends inside its 16-byte header")
-    header = HEADER.parse(data)
+    header = HEADER.parse(_without_junk(name, data[:HEADER_SIZE]))
     describe = _describe_nes2 if header.board.version == NES2 else _describe_ines
-    prg_size, chr_size, board = describe(name, header)
+    prg_size, chr_size, board = describe(header)
 
     if board["mapper"] not in MAPPERS:
         supported = ", ".join(map(str, MAPPERS))
         raise RomError(
             f"{name}: header byte 6: mapper {board['mapper']} is not supported (only {supported})"
         )
+    if board["mapper"] == GTROM and chr_size:
+        raise RomError(f"{name}: header byte 5: mapper 111 with CHR ROM is not supported")
     if prg_size == 0:
         raise RomError(f"{name}: header byte 4: it declares no PRG ROM")
     prg_start = HEADER_SIZE + TRAINER_SIZE * header.board.trainer
@@ -164,7 +180,9 @@ def _parse(name: str, data: bytes) -> Cartridge:
         )
     if board["region"] != "NTSC":
         _warn(f"{name}: made for {board['region']} consoles; running it as NTSC")
-    return Cartridge(
+    if header.board.console in CONSOLES:
+        _warn(f"{name}: made for {CONSOLES[header.board.console]}; running it on a plain NES")
+    declared = Cartridge(
         name=name,
         prg=data[prg_start:chr_start],
         chr=data[chr_start : chr_start + chr_size],
@@ -174,38 +192,65 @@ def _parse(name: str, data: bytes) -> Cartridge:
         four_screen=header.board.four_screen,
         **board,
     )
+    return _as_built(declared)
 
 
-def _describe_ines(name: str, header: Any) -> tuple[int, int, dict[str, Any]]:
-    # Old tools signed their names in the header's unused bytes, from byte 7 or byte 8.
-    archaic = header.board.version != 0
-    junk = archaic or any(header.tail[4:])
-    if junk:
-        _warn(f"{name}: ignoring junk in header bytes {7 if archaic else 8}-15")
-    mapper = header.board.mapper_low | (0 if archaic else header.board.mapper_middle << 4)
+def _what_else(data: bytes) -> str:
+    for start, kind in OTHER_FORMATS.items():
+        if data.startswith(start):
+            return f"it is {kind}"
+    return f"it starts with {data[:4]!r}" if data else "it is empty"
+
+
+def _without_junk(name: str, header: bytes) -> bytes:
+    """Old tools signed their names in the unused bytes. From byte 7, that spoils the mapper."""
+    version = HEADER.parse(header).board.version
+    if version == NES2 or (version == 0 and header[9] <= 1 and not any(header[11:])):
+        return header
+    start = 7 if version or header[7:8].isalnum() else 8
+    _warn(f"{name}: ignoring junk in header bytes {start}-15")
+    return header[:start].ljust(HEADER_SIZE, b"\0")
+
+
+def _describe_ines(header: Any) -> tuple[int, int, dict[str, Any]]:
+    mapper = header.board.mapper_middle << 4 | header.board.mapper_low
+    # iNES cannot state RAM sizes, so a board gets the most that it was made with.
+    banks_ram = mapper == MMC1 and header.chr_units <= 1
     board = {
         "mapper": mapper,
         "submapper": 0,
-        "prg_ram_size": INES_PRG_RAM.get(mapper, 8 * KIB),
-        "chr_ram_size": INES_CHR_RAM.get(mapper, 8 * KIB),
-        "region": "PAL" if header.tail[1] & 1 and not junk else "NTSC",
+        "prg_ram_size": 0 if mapper == UNROM_512 else 32 * KIB if banks_ram else 8 * KIB,
+        "prg_nvram_size": 0,
+        "chr_ram_size": 0,
+        "region": REGIONS[header.tail[1]],
     }
     return (header.prg_units or 256) * 16 * KIB, header.chr_units * 8 * KIB, board
 
 
-def _describe_nes2(name: str, header: Any) -> tuple[int, int, dict[str, Any]]:
+def _describe_nes2(header: Any) -> tuple[int, int, dict[str, Any]]:
     tail = NES2_TAIL.parse(header.tail)
-    mapper = tail.mapper_high << 8 | header.board.mapper_middle << 4 | header.board.mapper_low
-    chr_ram_size = _ram_size(tail.chr_ram) + _ram_size(tail.chr_nvram)
     board = {
-        "mapper": mapper,
+        "mapper": tail.mapper_high << 8 | header.board.mapper_middle << 4 | header.board.mapper_low,
         "submapper": tail.submapper,
         "prg_ram_size": _ram_size(tail.prg_ram) + _ram_size(tail.prg_nvram),
-        "chr_ram_size": chr_ram_size or INES_CHR_RAM.get(mapper, 8 * KIB),
+        "prg_nvram_size": _ram_size(tail.prg_nvram),
+        "chr_ram_size": _ram_size(tail.chr_ram) + _ram_size(tail.chr_nvram),
         "region": REGIONS[tail.region],
     }
     prg_size = _rom_size(header.prg_units, tail.prg_high, 16 * KIB)
     return prg_size, _rom_size(header.chr_units, tail.chr_high, 8 * KIB), board
+
+
+def _as_built(declared: Cartridge) -> Cartridge:
+    """Adds the memory that the board must have, whatever its header left out."""
+    if declared.mapper == GTROM:  # it was made in one form only
+        return replace(declared, trainer=b"", prg_ram_size=0, chr_ram_size=32 * KIB, battery=True)
+    usual_chr_ram = 32 * KIB if declared.mapper in (ACTION_53, UNROM_512) else 8 * KIB
+    return replace(
+        declared,
+        prg_ram_size=max(declared.prg_ram_size, 8 * KIB if declared.trainer else 0),
+        chr_ram_size=0 if declared.chr else declared.chr_ram_size or usual_chr_ram,
+    )
 
 
 def _rom_size(low: int, high: int, unit: int) -> int:

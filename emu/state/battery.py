@@ -9,8 +9,6 @@ from emu.core.mappers.flash import MAX_SECTORS, SECTOR_SIZE, FlashBoard
 from emu.core.memory import KIB, PRG_RAM_START
 from emu.state.format import Block
 
-GTROM = 111  # always flashable, whatever its header says
-
 
 class Battery:
     def __init__(self, machine: Machine, cartridge: Cartridge) -> None:
@@ -25,8 +23,10 @@ class Battery:
                 : min(len(self._rom), MAX_SECTORS * SECTOR_SIZE)
             ]
         else:
-            self._memory = block[PRG_RAM_START : memory.chr_start]
-        if not cartridge.battery and cartridge.mapper != GTROM:
+            # Where only one of two RAM chips has the battery, as on SOROM, it is the second.
+            ram = block[PRG_RAM_START:][: cartridge.prg_ram_size]
+            self._memory = ram[-cartridge.prg_nvram_size :] if cartridge.prg_nvram_size else ram
+        if not cartridge.battery:
             self._memory = block[:0]
 
     def read(self) -> bytes:

@@ -19,7 +19,7 @@ class Action53(Mapper):
     outer_bank: int  # in units of 32 KiB
 
     def power_on(self) -> None:
-        self.outer_bank = 0xFF  # the menu is at the end of the ROM
+        self.outer_bank = self.memory.last_prg_bank(32 * KIB) & 0xFF  # where the menu is
 
     def write(self, addr: int, value: int, cycle: int) -> None:
         if addr & 0xF000 == 0x5000:

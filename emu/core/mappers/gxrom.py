@@ -8,7 +8,7 @@ from emu.core.mappers.latch import Latch
 @final
 class Gxrom(Latch):
     def has_conflicts(self) -> bool:
-        return True
+        return True  # no board of this number was made without them
 
     def map(self) -> None:
         self.map_plain(self.value >> 4, self.value & 15)

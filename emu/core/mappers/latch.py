@@ -4,8 +4,8 @@ from typing import Final
 
 from emu.core.mappers.mapper import Mapper
 
-# NES 2.0 submappers of mappers 2, 3 and 7. A header that names neither gets no conflicts: a
-# game written for them avoids them, and one written without them would break.
+# An NES 2.0 submapper. Mappers 2, 3 and 7 were built both ways, so a header that does not say
+# gets no conflicts: a game written for them avoids them, and one written without would break.
 WITH_BUS_CONFLICTS: Final = 2
 
 

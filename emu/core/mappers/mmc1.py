@@ -1,8 +1,8 @@
 """Mapper 1, MMC1 (SxROM): four 5-bit registers, written a bit at a time.
 
-The boards with 8 KiB of CHR have no use for the CHR register's upper bits, and spend them on
-512 KiB of PRG (SUROM) and on banked RAM (SOROM, SXROM). Games keep those bits equal in both
-CHR registers, so only the first is consulted.
+Boards with little CHR have no use for the CHR register's upper bits, and spend them on 512 KiB
+of PRG (SUROM), on banked RAM (SOROM, SXROM, SZROM) or on switching RAM off (SNROM). Games keep
+those bits equal in both CHR registers, so only the first is consulted.
 """
 
 from typing import Final, final
@@ -83,11 +83,18 @@ class Mmc1(Mapper):
             self.memory.map_prg(0xC000, 16 * KIB, bank)
 
     def map_ram(self) -> None:
-        if self.prg_bank & 0x10:
+        if self.prg_bank & 0x10 or (self.is_snrom() and self.chr_bank0 & 0x10):
             self.memory.unmap(0x6000, 8 * KIB)
-        elif self.memory.chr_size > 8 * KIB:
-            self.memory.map_prg_ram(0, True)
+        elif self.memory.chr_size > 8 * KIB:  # SZROM, if there is a second bank
+            self.memory.map_prg_ram(self.chr_bank0 >> 4 & 1, True)
         elif self.memory.prg_ram_size > 16 * KIB:  # SXROM
             self.memory.map_prg_ram(self.chr_bank0 >> 2 & 3, True)
-        else:  # SOROM
+        else:  # SOROM, likewise
             self.memory.map_prg_ram(self.chr_bank0 >> 3 & 1, True)
+
+    def is_snrom(self) -> bool:
+        return (
+            self.memory.prg_size <= 256 * KIB
+            and self.memory.chr_size <= 8 * KIB
+            and self.memory.prg_ram_size <= 8 * KIB
+        )

@@ -5,10 +5,13 @@ bus conflicts. Submapper 1 is that wiring whatever the flag, 2 the other, and 3 
 of horizontal or vertical mirroring.
 """
 
-from typing import final
+from typing import Final, final
 
 from emu.core.mappers.flash import FlashBoard
+from emu.core.mappers.latch import WITH_BUS_CONFLICTS
 from emu.core.memory import KIB, Mirroring
+
+SWITCHED_MIRRORING: Final = 3
 
 
 @final
@@ -18,7 +21,7 @@ class Unrom512(FlashBoard):
     def write(self, addr: int, value: int, cycle: int) -> None:
         if addr < 0x8000:
             return
-        if self.submapper == 2 or (self.submapper == 0 and not self.battery):
+        if self.submapper == WITH_BUS_CONFLICTS or (self.submapper == 0 and not self.battery):
             self.value = self.conflict(addr, value)
         elif addr >= 0xC000:
             self.value = value
@@ -32,9 +35,13 @@ class Unrom512(FlashBoard):
         self.memory.map_prg(0xC000, 16 * KIB, self.memory.last_prg_bank(16 * KIB))
         self.hide_prg_behind_id()
         flipped = self.value & 0x80
-        if self.submapper == 3:
+        if self.submapper == SWITCHED_MIRRORING:
             self.memory.map_nametables(Mirroring.VERTICAL if flipped else Mirroring.HORIZONTAL)
         elif self.mirroring == Mirroring.LOWER and flipped:
             self.memory.map_nametables(Mirroring.UPPER)
-        elif self.mirroring == Mirroring.FOUR_SCREEN:
+        elif self.mirroring == Mirroring.FOUR_SCREEN and self.has_spare_chr_ram():
             self.memory.map_chr(0x2000, 8 * KIB, 3)
+
+    def has_spare_chr_ram(self) -> bool:
+        """The four-screen board keeps its nametables in the last of four banks."""
+        return self.memory.chr_is_ram and self.memory.chr_size >= 32 * KIB
