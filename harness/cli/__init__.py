@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import click
 
+from harness.cli.bench import bench
 from harness.cli.conformance import conformance
 from harness.cli.play import play
 from harness.cli.regress import regress
@@ -42,7 +43,7 @@ def cli() -> None:
     """
 
 
-for command in (verify, play, trace, trace_diff, regress, conformance):
+for command in (verify, play, trace, trace_diff, regress, conformance, bench):
     cli.add_command(command)
 
 
