@@ -8,7 +8,7 @@ from pathlib import Path
 from emu import Console
 from harness.conformance.manifest import COIN_ROM, Row, coin_tests, rows
 from harness.conformance.protocols import Verdict, run_coin, run_row
-from harness.conformance.sources import ACCURACY_COIN, SOURCES, TEST_ROMS, Source
+from harness.conformance.sources import ACCURACY_COIN, SOURCES, Source
 from harness.errors import HarnessError
 from harness.outcome import Outcome
 from harness.parallel import in_parallel, usable_cores
@@ -34,7 +34,7 @@ class Job:
 def jobs_of(source: Source) -> list[Job]:
     if source == ACCURACY_COIN:
         return [Job(source, COIN_ROM, tuple(test.name for test in coin_tests()), run_coin)]
-    return [Job(TEST_ROMS, row.path, (row.name,), partial(_one_row, row)) for row in rows()]
+    return [Job(source, row.path, (row.name,), partial(_one_row, row)) for row in rows()]
 
 
 def count_tests(source: Source) -> int:
