@@ -7,8 +7,8 @@ from typing import Self
 from emu import CallResult, Console, CycleLimitError, PowerOn
 from harness.errors import HarnessError, unknown
 from harness.layouts import Column, Layout, Table, column_at, load_layout
-from harness.layouts.column import check_in_ram
-from harness.symbols import Symbols, find_symbols, load_symbols
+from harness.layouts.column import check_board_has, check_in_ram
+from harness.symbols import Symbol, Symbols, find_symbols, load_symbols
 
 DEFAULT_CYCLE_LIMIT = 1_000_000
 
@@ -27,6 +27,7 @@ class Game:
         self.console = console
         self.symbols = symbols
         self.layout = layout or Layout()
+        self.layout.check_fits(console.cartridge)
 
     @classmethod
     def open(
@@ -57,14 +58,14 @@ class Game:
 
     def read(self, name: str, size: int | None = None) -> bytes:
         """The bytes at a symbol in RAM or ROM: by default, as many as the linker gave it."""
-        symbol = self.symbols[name]
+        symbol = self._on_board(name)
         if size is None and (size := symbol.size) is None:
             raise HarnessError(f"{name} has no size here; pass one", self.symbols.file)
         return self.console.memory[symbol.value : symbol.value + size]
 
     def write(self, name: str, data: bytes) -> None:
         """Puts bytes at a symbol in RAM, if they fit."""
-        symbol = self.symbols[name]
+        symbol = self._on_board(name)
         check_in_ram(symbol, len(data))
         self.console.memory[symbol.value : symbol.value + len(data)] = data
 
@@ -98,7 +99,12 @@ class Game:
         if name not in self.symbols:
             known = [*self.layout.variables, *(symbol.name for symbol in self.symbols)]
             raise HarnessError(unknown("variable", name, known), self.symbols.file)
-        return column_at(self.symbols[name])
+        return column_at(self._on_board(name))
+
+    def _on_board(self, name: str) -> Symbol:
+        symbol = self.symbols[name]
+        check_board_has(self.console.cartridge, name, symbol.value, self.symbols.file)
+        return symbol
 
 
 class TableView:

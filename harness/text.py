@@ -4,7 +4,9 @@ import codecs
 import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 from harness.errors import HarnessError
 
@@ -24,14 +26,21 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
         raise HarnessError(f"cannot read: {error.strerror}", path) from error
 
 
-def read_lines(path: Path) -> Generator[tuple[int, str], None, None]:
-    """Streams (line number, line without its ending)."""
+@contextmanager
+def open_text_input(path: Path) -> Iterator[TextIO]:
+    """Whatever its encoding and line ends, the file reads as if it had ours."""
     with (
         open_input(path) as stream,
         # A stray byte is most often an accent in a comment, which must not stop the reading.
         io.TextIOWrapper(stream, _encoding(stream.peek(4)), errors="replace") as text,
     ):
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
+        yield text
+
+
+def read_lines(path: Path) -> Generator[tuple[int, str], None, None]:
+    """Streams (line number, line without its ending)."""
+    with open_text_input(path) as text:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH), ""), 1):
             if "\0" in line or len(line) == MAX_LINE_LENGTH:
                 raise HarnessError("this is not a text file", path, f"line {number}")
             yield number, line.removesuffix("\n")

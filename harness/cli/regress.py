@@ -1,32 +1,67 @@
 """`regress`."""
 
+import re
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from harness.cli.shared import PATH, json_option, print_aside, print_json, print_outcome, printable
+from harness.errors import excerpt
 
 if TYPE_CHECKING:
     from harness.regression import Result
+
+
+def _parse_shard(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter(
+            f"expected K/N with K from 1 to N, as in 2/4, not {excerpt(text)}."
+        )
+    return int(match[1]), int(match[2])
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Replay N movies at once. The default is one for each core.",
+)
+@click.option(
+    "--shard",
+    default="1/1",
+    callback=_parse_shard,
+    metavar="K/N",
+    help="Run only the Kth of N parts of the suite, counting from 1.",
+)
 @json_option
-def regress(folder: Path, update: bool, junit: Path | None, as_json: bool) -> None:
+def regress(
+    folder: Path,
+    update: bool,
+    junit: Path | None,
+    jobs: int | None,
+    shard: tuple[int, int],
+    as_json: bool,
+) -> None:
     """Replay each movie of a suite against its golden trace."""
     from harness.output import check_output
+    from harness.parallel import usable_cores
     from harness.regression import Outcome, load_suite, run_suite, write_junit
 
-    suite = load_suite(folder)
+    suite = load_suite(folder).shard(*shard)
     if junit:
         check_output(junit, ".xml", inputs=[suite.rom, suite.layout, suite.symbols])
     results = []
-    for result in run_suite(suite, update=update, keep_actual=True):
+    running = run_suite(suite, update=update, keep_actual=True, jobs=jobs or usable_cores())
+    # Closed at once if printing fails, so that the replays under way are not waited for.
+    for result in click.get_current_context().with_resource(closing(running)):
         results.append(result)
         if not as_json:
             _print_result(result)
@@ -35,12 +70,13 @@ def regress(folder: Path, update: bool, junit: Path | None, as_json: bool) -> No
     if junit:
         write_junit(folder.resolve().name, results, junit)
 
-    status = max(result.outcome.status for result in results)
+    status = max((result.outcome.status for result in results), default=0)
     if as_json:
         print_json(status, results=[_result_json(result) for result in results])
     else:
         totals = Counter(result.outcome for result in results)
-        click.echo(", ".join(f"{totals[kind]} {kind}" for kind in Outcome if totals[kind]))
+        summary = ", ".join(f"{totals[kind]} {kind}" for kind in Outcome if totals[kind])
+        click.echo(summary or "this shard is empty")
     click.get_current_context().exit(status)
 
 

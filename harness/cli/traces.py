@@ -29,22 +29,24 @@ def trace(
     from harness.movies import load_movie
     from harness.output import check_output
     from harness.symbols import find_symbols, load_symbols
-    from harness.traces import TRACE_SUFFIX, replay, write_trace
+    from harness.traces import TRACE_SUFFIX, Replay, write_trace
 
     movie = load_movie(movie_path)
     console = Console(rom, video=False, power_on=movie.power_on(PowerOn()))
     layout = load_layout(layout_path, load_symbols(find_symbols(rom))) if layout_path else None
     check_output(output, TRACE_SUFFIX, inputs=[rom, movie_path, layout_path])
-    written = write_trace(replay(console, movie, layout), output)
+    replay = Replay(console, movie, layout)
+    write_trace(replay, output)
 
     notes = movie.notes(console)
     if as_json:
-        print_json(0, output=str(output), notes=notes, **written._asdict())
+        counts = {"frames": replay.frames, "lag_frames": replay.lag_frames}
+        print_json(0, output=str(output), notes=notes, **counts)
         return
     for note in notes:
         print_aside("note", note)
-    lag = f" ({count(written.lag_frames, 'lag frame')})" if written.lag_frames else ""
-    click.echo(printable(f"wrote {output}: {count(written.frames, 'frame')}{lag}"))
+    lag = f" ({count(replay.lag_frames, 'lag frame')})" if replay.lag_frames else ""
+    click.echo(printable(f"wrote {output}: {count(replay.frames, 'frame')}{lag}"))
 
 
 @click.command("trace-diff")

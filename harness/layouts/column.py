@@ -8,10 +8,12 @@ column at once is some twenty times cheaper than parsing actor by actor.
 import operator
 from array import array
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from construct import Array, Bytes, BytesInteger, ExprAdapter, IntegerError
 
+from emu import Cartridge
 from harness.errors import HarnessError
 from harness.layouts.values import Meaning, Named, Number
 from harness.symbols import Symbol
@@ -127,6 +129,13 @@ def variable_planes(symbol: Symbol, size: int | None = None) -> range:
     if size > MAX_VALUE_BYTES:
         raise HarnessError(f"{symbol.name} has {size} bytes: it is an array, not one number")
     return range(symbol.value, symbol.value + size)
+
+
+def check_board_has(cartridge: Cartridge, name: str, address: int, file: Path | None) -> None:
+    """Where a board has no RAM, reads give the open bus, which would pass for a steady value."""
+    if address in CARTRIDGE_RAM and not cartridge.prg_ram_size:
+        cause = f"${address:04X} is cartridge RAM, but the header of {cartridge.name} gives it none"
+        raise HarnessError(cause, file, name)
 
 
 def check_in_ram(symbol: Symbol, size: int) -> None:

@@ -1,8 +1,10 @@
 """A layout with its names resolved to the addresses of one build."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from harness.layouts.column import Column
+from emu import Cartridge
+from harness.layouts.column import Column, check_board_has
 from harness.symbols import Symbol
 
 
@@ -27,3 +29,9 @@ class Layout:
     tables: dict[str, Table] = field(default_factory=dict)
     sample_at: Symbol | None = None
     """The label that the game reaches when an update is complete."""
+    file: Path | None = None
+
+    def check_fits(self, cartridge: Cartridge) -> None:
+        in_tables = [column for table in self.tables.values() for column in table.fields.values()]
+        for column in (*self.variables.values(), *in_tables):
+            check_board_has(cartridge, column.name, max(column.planes), self.file)

@@ -26,6 +26,7 @@ def load_layout(path: Path | str, symbols: Symbols) -> Layout:
         },
         tables={name: _table(name, tables.section(name), symbols) for name in _names(tables)},
         sample_at=_sample_label(top, symbols),
+        file=top.file,
     )
     if not layout.variables and not layout.tables:
         raise top.error("names no variable and no table")

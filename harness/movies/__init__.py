@@ -6,9 +6,11 @@ from harness.movies.fm2 import read_fm2
 from harness.movies.movie import Input, Movie
 from harness.movies.recorder import Recorder
 
-__all__ = ["MOVIE_SUFFIX", "Input", "Movie", "Recorder", "load_movie"]
+__all__ = ["MOVIE_SUFFIX", "OTHER_MOVIE_SUFFIXES", "Input", "Movie", "Recorder", "load_movie"]
 
 MOVIE_SUFFIX = ".fm2"
+OTHER_MOVIE_SUFFIXES = (".bk2", ".mmo")
+"""BizHawk's and Mesen's. Both are zip files, which `load_movie` refuses."""
 
 
 def load_movie(path: Path | str) -> Movie:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from emu import Button, Console, PowerOn
+from emu import Console, PowerOn
 
 
 class Input(NamedTuple):
@@ -21,8 +21,8 @@ class Input(NamedTuple):
             console.power_cycle()
         elif self.reset:
             console.reset()
-        console.set_buttons(Button(self.pad1), port=0)
-        console.set_buttons(Button(self.pad2), port=1)
+        console.set_buttons(self.pad1, port=0)
+        console.set_buttons(self.pad2, port=1)
         console.run_frames(1)
 
 

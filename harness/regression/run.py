@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,16 +12,15 @@ from harness.errors import HarnessError, count
 from harness.layouts import Layout, load_layout
 from harness.movies import load_movie
 from harness.outcome import Outcome
+from harness.parallel import in_parallel
 from harness.regression.suite import Case, Suite
 from harness.symbols import find_symbols, load_symbols
 from harness.traces import (
     CrashError,
     Diff,
-    Trace,
-    diff_traces,
+    Replay,
+    diff_with_golden,
     is_replaceable,
-    read_trace,
-    replay,
     write_trace,
 )
 from harness.traces.report import describe
@@ -44,23 +43,22 @@ def run_suite(
     *,
     update: bool = False,
     keep_actual: bool = False,
+    jobs: int = 1,
     attach: Callable[[Path, Console], None] | None = None,
-) -> Iterator[Result]:
-    """Gives each result as it is known. Only `update` and `keep_actual` touch files.
+) -> Generator[Result, None, None]:
+    """Gives the results in order, `jobs` cases running at once.
 
-    `attach` gets the movie and the console before each replay, so that it can watch that too.
-    A fault in the ROM or layout, which all cases share, is raised. One in a case is its result.
+    Only `update` and `keep_actual` touch files. `attach` gets the movie and the console before
+    each replay, so that it can watch that too. A fault in the ROM or layout, which all cases
+    share, is raised. One in a case is its result.
     """
-    Console(suite.rom, video=False)  # a bad ROM is the first thing to report
+    cartridge = Console(suite.rom, video=False).cartridge  # a bad ROM is the first thing to report
     layout = None
     if suite.layout:
         layout = load_layout(suite.layout, load_symbols(suite.symbols or find_symbols(suite.rom)))
+        layout.check_fits(cartridge)
     runner = _Runner(suite, layout, update, keep_actual, attach)
-    for case in suite.cases:
-        started = time.perf_counter()
-        result = runner.run(case)
-        result.seconds = time.perf_counter() - started
-        yield result
+    yield from in_parallel(runner.run, suite.cases, jobs)
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,7 @@ class _Runner:
             # Not even an update deletes it: the movie may only have been left out of a commit.
             message = f"{case.golden.name} has no movie; restore the movie or delete this golden"
             return Result(case, Outcome.FAILED, message)
+        started = time.perf_counter()
         try:
             result = (self._update if self.update else self._check)(case, case.movie)
         except CrashError as error:
@@ -85,14 +84,17 @@ class _Runner:
         if self.keep_actual and result.actual is None:
             with suppress(OSError):  # one left by an earlier run would now mislead
                 case.actual.unlink()
+        result.seconds = time.perf_counter() - started
         return result
 
     def _check(self, case: Case, movie: Path) -> Result:
         obtained = self._replay(movie)
         if case.golden.exists():
-            result = _compared(case, diff_traces(read_trace(case.golden), obtained))
+            result = _compared(case, diff_with_golden(case.golden, obtained))
         else:
-            frames = count(sum(1 for _ in obtained.frames), "frame")
+            for _ in obtained.body:  # a crash or a bad row is the first thing to report
+                pass
+            frames = count(obtained.frames, "frame")
             message = f"no golden for these {frames}; --update writes {case.golden.name}"
             result = Result(case, Outcome.FAILED, message)
         if result.outcome is Outcome.FAILED and self.keep_actual:
@@ -112,25 +114,26 @@ class _Runner:
                 cause = "not a trace that this release can read; delete it to have it replaced"
                 raise HarnessError(cause, case.golden)
             try:
-                diff = diff_traces(read_trace(case.golden), self._replay(movie))
+                diff = diff_with_golden(case.golden, self._replay(movie))
             except HarnessError as error:
                 if error.file != case.golden:  # a damaged golden is just what an update mends
                     raise
             # Left alone, so that a new ROM hash does not touch every golden in version control.
             if diff and diff.same:
                 return _compared(case, diff)
-        written = write_trace(self._replay(movie), case.golden)
-        message = f"wrote {case.golden.name}, {count(written.frames, 'frame')}"
+        replay = self._replay(movie)
+        write_trace(replay, case.golden)
+        message = f"wrote {case.golden.name}, {count(replay.frames, 'frame')}"
         details = [f"  first change: {diff.differences[0]}"] if diff else []
         return Result(case, Outcome.UPDATED, message, details, diff)
 
-    def _replay(self, path: Path) -> Trace:
+    def _replay(self, path: Path) -> Replay:
         movie = load_movie(path)
         power_on = movie.power_on(self.suite.power_on)
         console = Console(self.suite.rom, video=False, power_on=power_on)
         if self.attach:
             self.attach(path, console)
-        return replay(console, movie, self.layout)
+        return Replay(console, movie, self.layout)
 
 
 def _compared(case: Case, diff: Diff) -> Result:

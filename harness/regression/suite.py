@@ -1,11 +1,11 @@
 """Finds what a suite's folder holds: its settings, its movies and their goldens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from emu import PowerOn
 from harness.errors import HarnessError
-from harness.movies import MOVIE_SUFFIX
+from harness.movies import MOVIE_SUFFIX, OTHER_MOVIE_SUFFIXES
 from harness.settings import Section, read_settings
 from harness.traces import TRACE_SUFFIX
 
@@ -36,6 +36,10 @@ class Suite:
     """None to look beside the ROM."""
     power_on: PowerOn
     cases: tuple[Case, ...]
+
+    def shard(self, number: int, shards: int) -> "Suite":
+        """Deals the cases out in the order of their names. Shards are numbered from 1."""
+        return replace(self, cases=self.cases[number - 1 :: shards])
 
 
 def load_suite(folder: Path) -> Suite:
@@ -68,8 +72,11 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _cases(folder: Path, files: list[Path]) -> tuple[Case, ...]:
     movies, goldens = _by_stem(files, MOVIE_SUFFIX), _by_stem(files, TRACE_SUFFIX)
-    if not movies:
+    others = [path for path in files if path.suffix.lower() in OTHER_MOVIE_SUFFIXES]
+    if not movies and not others:
         raise HarnessError(f"no movies ({MOVIE_SUFFIX}) in this folder", folder)
+    # One that cannot be replayed is a case too, and so an error, unless it has been converted.
+    movies = {path.stem: path for path in others} | movies
     return tuple(
         Case(name, movies.get(name), goldens.get(name, folder / f"{name}{TRACE_SUFFIX}"))
         for name in sorted(movies.keys() | goldens.keys())

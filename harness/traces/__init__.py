@@ -4,8 +4,9 @@ A trace is a stream, whether it comes from a replay or from a file, so its lengt
 """
 
 from harness.traces.diff import Diff, Difference, diff_traces
+from harness.traces.golden import diff_with_golden
 from harness.traces.reader import is_replaceable, read_trace
-from harness.traces.replay import CrashError, replay
+from harness.traces.replay import CrashError, Replay
 from harness.traces.trace import TRACE_SUFFIX, Trace
 from harness.traces.writer import write_trace
 
@@ -14,10 +15,11 @@ __all__ = [
     "CrashError",
     "Diff",
     "Difference",
+    "Replay",
     "Trace",
     "diff_traces",
+    "diff_with_golden",
     "is_replaceable",
     "read_trace",
-    "replay",
     "write_trace",
 ]

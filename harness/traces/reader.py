@@ -1,7 +1,7 @@
 """Reads a trace file, a frame at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -28,16 +28,21 @@ INDEXED_NAME = re.compile(r"(\w+)\[(\d{1,5})\]")
 
 def read_trace(path: Path) -> Trace:
     """Reads the header now. A fault further on is raised when the frames get there."""
-    lines = _Lines(path)
+    lines = _Lines(path, read_lines(path))
     _check_signature(lines)
     header = _read_header(lines)
     return Trace(header, _FrameReader(lines, header).frames())
 
 
+def parse_body(header: Header, lines: Iterable[str], name: str) -> Trace:
+    """A trace from the lines that follow its header. `name` is for error messages."""
+    return Trace(header, _FrameReader(_Lines(name, enumerate(lines, 1)), header).frames())
+
+
 def is_replaceable(path: Path) -> bool:
     """Whether a file is empty or a trace of a format we know, however damaged further on."""
     try:
-        lines = _Lines(path)
+        lines = _Lines(path, read_lines(path))
         if lines.words:
             _check_signature(lines)
     except HarnessError:
@@ -48,9 +53,9 @@ def is_replaceable(path: Path) -> bool:
 class _Lines:
     """A cursor over the lines that are not blank. `words` is empty past the last."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lines = read_lines(path)
+    def __init__(self, name: Path | str, lines: Iterator[tuple[int, str]]) -> None:
+        self._name = name
+        self._lines = lines
         self._number = 1
         self.words: list[str] = []
         self.advance()
@@ -63,7 +68,7 @@ class _Lines:
         self.words = []
 
     def error(self, cause: str) -> HarnessError:
-        return HarnessError(cause, self._path, f"line {self._number}")
+        return HarnessError(cause, self._name, f"line {self._number}")
 
     def unexpected(self, wanted: str) -> HarnessError:
         if not self.words:

@@ -2,6 +2,8 @@ import pytest
 
 from emu import Button, CycleLimitError
 from harness import Game, HarnessError
+from tests.harness import toy
+from tests.harness.kit import put
 
 
 @pytest.fixture
@@ -35,6 +37,16 @@ def test_writing_slots_and_columns(game):
     actors.write_column("vx", [1, -2, 300, -400])
     assert actors.column("team") == [0, 5, 0, 0]
     assert [actor.vx for actor in actors] == [1, -2, 300, -400]
+
+
+def test_a_board_with_no_ram_is_not_read_as_if_it_had_some(toy_folder):
+    toy.remove_cartridge_ram(toy_folder)
+    game = Game.open("game.nes", "layout.toml")
+    for use in (lambda: game.read("level"), lambda: game.write("level", b"1")):
+        with pytest.raises(HarnessError, match=r"level: \$6000 is cartridge RAM"):
+            use()
+    with pytest.raises(HarnessError, match=r"saved\.toml: first: \$6000 is cartridge RAM"):
+        Game.open("game.nes", put(toy_folder / "saved.toml", toy.CARTRIDGE_LAYOUT))
 
 
 def test_cartridge_ram(game):

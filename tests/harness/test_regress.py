@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -240,3 +241,74 @@ def test_the_report_never_replaces_a_golden(suite, command):
     before = contents(suite)
     assert "will not replace" in command("regress", ".", "--junit", "walk.trace").error
     assert contents(suite) == before
+
+
+def test_a_layout_needs_the_cartridge_ram_that_it_names(suite, command):
+    put(suite / "layout.toml", toy.CARTRIDGE_LAYOUT)
+    toy.remove_cartridge_ram(suite)
+    cause = "layout.toml: first: $6000 is cartridge RAM, but the header of game.nes gives it none"
+    assert cause in command("regress", ".").error
+    assert cause in command("trace", "game.nes", "idle.fm2", "-oa", "--layout=layout.toml").error
+
+
+def test_a_bizhawk_movie_is_an_error_until_it_is_converted(suite, command):
+    with zipfile.ZipFile(suite / "jump.BK2", "w") as archive:
+        archive.writestr("Input Log.txt", "[Input]")
+    ran = command("regress", ".")
+    assert "jump.BK2: this is a zip file; only FCEUX's .fm2 movies" in ran.error
+    assert ran.out.endswith("2 passed, 1 error\n")
+    put(suite / "jump.fm2", fm2(*BOOT))
+    assert command("regress", ".", "--update").status == 0
+
+
+@pytest.fixture
+def mixed_suite(suite, command):
+    """Every outcome, and the slowest case first."""
+    put(suite / "a-long.fm2", fm2(*BOOT, *["R"] * 600))
+    put(suite / "orphan.fm2", fm2(*BOOT))
+    command("regress", ".", "--update")
+    (suite / "orphan.fm2").unlink()
+    put(suite / "walk.fm2", fm2(*BOOT, "R", ""))
+    put(suite / "bad.fm2", "version 2\n")
+    put(suite / "crash.fm2", fm2(*BOOT, "S"))
+    return suite
+
+
+def test_jobs_change_nothing_but_the_time(mixed_suite, command):
+    serial = command("regress", ".", "--jobs=1")
+    assert serial.out.endswith("2 passed, 3 failed, 1 error\n")
+    files = contents(mixed_suite)
+    assert command("regress", ".", "--jobs=4") == serial
+    assert contents(mixed_suite) == files
+
+
+@pytest.mark.parametrize("shards", [2, 4, 7])
+def test_each_case_is_in_exactly_one_shard(mixed_suite, command, shards):
+    def results(*options):
+        return json.loads(command("regress", ".", "--json", *options).out)["results"]
+
+    parts = [results(f"--shard={number}/{shards}") for number in range(1, shards + 1)]
+    together = [result for part in parts for result in part]
+    assert sorted(together, key=lambda result: result["name"]) == results()
+    assert max(map(len, parts)) - min(map(len, parts)) <= 1
+
+
+def test_an_empty_shard_is_no_error(suite, command):
+    assert command("regress", ".", "--shard=3/3", "--junit=a.xml") == (
+        0,
+        "this shard is empty\n",
+        "",
+    )
+    assert ElementTree.parse("a.xml").find("testsuite").get("tests") == "0"
+
+
+def test_a_shard_updates_only_its_own_goldens(suite, command):
+    for golden in suite.glob("*.trace"):
+        golden.unlink()
+    assert command("regress", ".", "--update", "--shard=2/2").status == 0
+    assert [golden.name for golden in suite.glob("*.trace")] == ["walk.trace"]
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "1/0", "1", "a/b", "-1/2", ""])
+def test_a_bad_shard(suite, command, shard):
+    assert "expected K/N" in command("regress", ".", f"--shard={shard}").error

@@ -5,7 +5,7 @@ import pytest
 
 from harness import HarnessError
 from harness.movies import Input
-from harness.traces import Trace, diff_traces, read_trace, write_trace
+from harness.traces import Trace, diff_traces, read_trace
 from harness.traces.trace import GLOBAL, Frame, Header, Owner
 from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
 
@@ -24,10 +24,11 @@ def test_version_1():
     assert read[6].changes == {Owner("actors", 3): None}
 
 
-@pytest.mark.parametrize("name", [FROZEN, "frozen-raw-v1.trace"])
-def test_version_1_is_what_we_write(tmp_path, name):
-    write_trace(read_trace(SAMPLES / name), tmp_path / name)
-    assert (tmp_path / name).read_bytes() == sample(name).encode()
+def test_version_1_of_raw_ram():
+    assert frames(SAMPLES / "frozen-raw-v1.trace") == [
+        Frame(0, Input(), False, {GLOBAL: {"$0000": "$00", "$07FF": "$FF"}}),
+        Frame(1, Input(0x02), False, {GLOBAL: {"$0000": "$1F"}}),
+    ]
 
 
 @however_saved
@@ -67,17 +68,16 @@ def test_a_bad_trace_names_file_line_and_cause(tmp_path, old, new, message):
 
 
 def test_length_costs_no_memory(tmp_path):
-    def counting(length, start):
-        rows = (
-            Frame(n, Input(n % 2), False, {GLOBAL: {"n": str(start + n)}}) for n in range(length)
-        )
+    def counting(length):
+        rows = (Frame(n, Input(n % 2), False, {GLOBAL: {"n": str(n + 1)}}) for n in range(length))
         return Trace(Header({}, ("n",)), rows)
 
     def peak_bytes(length):
+        body = "".join(f"frame {n} {'A' * (n % 2)}\n  n={n}\n" for n in range(length))
+        put(tmp_path / "long.trace", f"nes-harness trace 1\nvariables n\n{body}end {length}\n")
         tracemalloc.start()
         try:
-            write_trace(counting(length, 0), tmp_path / "long.trace")
-            diff = diff_traces(read_trace(tmp_path / "long.trace"), counting(length, 1))
+            diff = diff_traces(read_trace(tmp_path / "long.trace"), counting(length))
             assert diff.frames_different == length
             return tracemalloc.get_traced_memory()[1]
         finally:

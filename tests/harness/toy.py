@@ -99,5 +99,13 @@ def build(folder, speed=1):
     return put(folder / "game.nes", rom(source))
 
 
+def remove_cartridge_ram(folder):
+    """Makes the header NES 2.0, in which the zeros that follow declare no RAM."""
+    image = (folder / "game.nes").read_bytes()
+    put(folder / "game.nes", image[:7] + b"\x08" + image[8:])
+
+
+CARTRIDGE_LAYOUT = 'format = 1\n[variables]\nfirst = { symbol = "level", size = 1 }\n'
+
 BOOT = [""] * 5
 """Rows for `fm2` that let the game start up."""

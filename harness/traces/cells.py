@@ -1,0 +1,47 @@
+"""The values that a trace follows, in the order in which it writes them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harness.layouts import Column, Layout, Number
+from harness.traces.trace import GLOBAL, RAM_NAMES, Header, Owner, TableShape
+
+
+class Cell(NamedTuple):
+    """One variable, or one field of one slot."""
+
+    owner: Owner
+    name: str
+    column: Column
+    slot: int
+    empty: int | None = None
+    """If set, the owner is out of use while this cell holds that value."""
+
+
+@dataclass(frozen=True)
+class _Hex(Number):
+    def show(self, value: int) -> str:
+        return f"${value:02X}"
+
+
+def cells_of(layout: Layout | None) -> list[Cell]:
+    if layout is None:
+        ram = Column("ram", [0], len(RAM_NAMES), False, _Hex())
+        return [Cell(GLOBAL, name, ram, address) for address, name in enumerate(RAM_NAMES)]
+    cells = [Cell(GLOBAL, name, column, 0) for name, column in layout.variables.items()]
+    for table in layout.tables.values():
+        for slot in range(table.slots):
+            for name, column in table.fields.items():
+                empty = table.empty if name == table.live else None
+                cells.append(Cell(Owner(table.name, slot), name, column, slot, empty))
+    return cells
+
+
+def header_of(layout: Layout | None, origin: dict[str, str]) -> Header:
+    if layout is None:
+        return Header(origin, RAM_NAMES)
+    shapes = {
+        name: TableShape(table.slots, tuple(table.fields), table.label)
+        for name, table in layout.tables.items()
+    }
+    return Header(origin, tuple(layout.variables), shapes)

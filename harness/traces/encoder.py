@@ -1,0 +1,151 @@
+"""Turns samples of RAM into a trace's text.
+
+A frame can take less time to emulate than Python needs to look at each of its values. So a
+sample is only a copy of bytes, and numpy works on a batch of them: in these arrays a row is one
+byte, cell or owner, and a column is one sample.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.layouts import Layout, Memory
+from harness.layouts.column import covering_spans
+from harness.movies import Input
+from harness.traces.buttons import show_input
+from harness.traces.cells import cells_of
+from harness.traces.trace import GLOBAL
+
+VARIABLES_PER_LINE = 8
+VALUE_BITS = 32
+REMEMBERED_VALUES = 1 << 14
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.int64]
+Texts = NDArray[np.object_]
+
+
+class Sampled(NamedTuple):
+    number: int
+    input: Input
+    sample: bytes | None
+    """None in a lag frame."""
+
+
+class Encoder:
+    """Give it one replay's frames, in order."""
+
+    def __init__(self, layout: Layout | None) -> None:
+        cells = cells_of(layout)
+        self._columns = list(dict.fromkeys(cell.column for cell in cells))
+        # Asking the console for bytes costs by the call, so ask once for each kind of RAM.
+        self._spans = covering_spans(self._columns)
+        self._previous: bytes | None = None
+        self._show = lru_cache(REMEMBERED_VALUES)(self._show_key)
+
+        # By cell. One with fewer bytes than the widest repeats its last, which its mask drops.
+        addresses = np.concatenate([np.arange(span.start, span.stop) for span in self._spans])
+        widest = max(len(column.planes) for column in self._columns)
+        planes = [(*cell.column.planes, *cell.column.planes[-1:] * widest) for cell in cells]
+        places = np.array([each[:widest] for each in planes]).T + [cell.slot for cell in cells]
+        self._offsets = np.searchsorted(addresses, places)
+        self._masks = np.array([(1 << 8 * len(cell.column.planes)) - 1 for cell in cells])
+        keys = {column: index << VALUE_BITS for index, column in enumerate(self._columns)}
+        self._keys = np.array([keys[cell.column] for cell in cells])
+        owners = {owner: index for index, owner in enumerate(dict.fromkeys(c.owner for c in cells))}
+        self._owners = np.array([owners[cell.owner] for cell in cells])
+        self._is_variable = np.array([cell.owner == GLOBAL for cell in cells])
+        indents = [f"\n  {cell.owner} " if cell.owner.table else "\n  " for cell in cells]
+        self._labels = _texts([f" {cell.name}=" for cell in cells])
+        self._first_labels = _texts(indents) + _texts([f"{cell.name}=" for cell in cells])
+        self._empty_lines = _texts(indents) + "empty"
+
+        # By owner: the cell that says whether it is in use, and what that holds when it is not.
+        self._live_cells = np.searchsorted(self._owners, range(len(owners)))
+        self._empty_values = np.full(len(owners), -1)  # equal to no value
+        for index, cell in enumerate(cells):
+            if cell.empty is not None:
+                self._live_cells[owners[cell.owner]] = index
+                self._empty_values[owners[cell.owner]] = cell.empty & self._masks[index]
+
+    def sample(self, memory: Memory) -> bytes:
+        return b"".join([memory[span] for span in self._spans])
+
+    def encode(self, frames: Sequence[Sampled]) -> str:
+        """Each frame's line, and under it the values that changed since the sample before."""
+        lines = _texts([f"\nframe {n}{_ending(row, sample is None)}" for n, row, sample in frames])
+        sampled = [index for index, frame in enumerate(frames) if frame.sample is not None]
+        if sampled:
+            samples, pairs = self._changes([frame.sample for frame in frames if frame.sample])
+            firsts = np.searchsorted(np.array(sampled)[samples], range(len(frames)))
+            lines = np.insert(pairs.ravel(), 2 * firsts, lines)
+        # Each piece that starts a line has brought its line end in front of it.
+        return "".join(lines.tolist())[1:] + "\n"
+
+    def _changes(self, samples: list[bytes]) -> tuple[Numbers, Texts]:
+        """For each value to be written: which sample it is of, and its label and its text."""
+        joined = b"".join([self._previous or samples[0], *samples])
+        ram = np.frombuffer(joined, np.uint8).reshape(len(samples) + 1, -1).T.copy()
+        live = self._live(ram)
+        self._previous = samples[-1]
+
+        changed = (ram[:, 1:] != ram[:, :-1])[self._offsets].any(axis=0)
+        was_live, is_live = live[self._owners, :-1], live[self._owners, 1:]
+        # Leftovers in an empty slot are not traced, so a new occupant is given in full.
+        written = is_live & (changed | ~was_live)
+        written[self._live_cells] |= live[:, :-1] & ~live[:, 1:]  # to carry the `empty` line
+        when, cells = np.divmod(np.flatnonzero(written.T), len(written))
+
+        labels = np.where(
+            self._starts_line(when, cells), self._first_labels[cells], self._labels[cells]
+        )
+        pairs = np.stack([labels, self._shown(ram, cells, when + 1)], axis=1)
+        emptied = ~is_live[cells, when]
+        pairs[emptied, 0], pairs[emptied, 1] = self._empty_lines[cells[emptied]], ""
+        return when, pairs
+
+    def _live(self, ram: Bytes) -> Flags:
+        """Whether each owner is in use. Before the first sample of all, none is."""
+        values = self._values(ram, self._live_cells[:, None], np.arange(ram.shape[1]))
+        live: Flags = values != self._empty_values[:, None]
+        live[:, 0] &= self._previous is not None
+        return live
+
+    def _starts_line(self, when: Numbers, cells: Numbers) -> Flags:
+        """A slot's values share a line, and variables wrap."""
+        starts: Flags = np.diff(when * len(self._owners) + self._owners[cells], prepend=-1) != 0
+        index = np.arange(len(cells))
+        place = index - np.maximum.accumulate(index * starts)
+        wraps: Flags = self._is_variable[cells] & (place % VARIABLES_PER_LINE == 0)
+        return starts | wraps
+
+    def _values(self, ram: Bytes, cells: Numbers, samples: Numbers) -> Numbers:
+        """As unsigned numbers."""
+        planes = (ram[offsets[cells], samples].astype(np.int64) for offsets in self._offsets)
+        values: Numbers = self._masks[cells] & sum(plane << 8 * n for n, plane in enumerate(planes))
+        return values
+
+    def _shown(self, ram: Bytes, cells: Numbers, samples: Numbers) -> Texts:
+        """Games repeat themselves, so each value of each column is put into words only once."""
+        keys = self._keys[cells] | self._values(ram, cells, samples)
+        distinct, which = np.unique(keys, return_inverse=True)
+        return _texts(list(map(self._show, distinct.tolist())))[which]
+
+    def _show_key(self, key: int) -> str:
+        index, value = divmod(key, 1 << VALUE_BITS)
+        column = self._columns[index]
+        raw = value.to_bytes(len(column.planes))
+        return column.meaning.show(int.from_bytes(raw, signed=column.signed))
+
+
+@lru_cache(maxsize=1024)
+def _ending(row: Input, lag: bool) -> str:
+    return "".join(f" {words}" for words in (show_input(row), "lag" * lag) if words)
+
+
+def _texts(texts: list[str]) -> Texts:
+    return np.array(texts, dtype=object)

@@ -1,0 +1,115 @@
+"""The batch encoder, against the frozen format and against a plain reading of the same RAM."""
+
+import random
+
+import pytest
+
+from harness.layouts import Column, Layout, Number, Table, load_layout
+from harness.movies import Input
+from harness.symbols import load_symbols
+from harness.traces import read_trace
+from harness.traces.cells import header_of
+from harness.traces.encoder import Encoder, Sampled
+from harness.traces.reader import parse_body
+from harness.traces.trace import GLOBAL, Owner
+from harness.traces.writer import header_lines
+from tests.harness.kit import SAMPLES, sample
+
+
+def test_version_1_is_what_we_write():
+    layout = load_layout(SAMPLES / "layout-v1.toml", load_symbols(SAMPLES / "game.dbg"))
+    columns = layout.variables | layout.tables["actors"].fields
+    story = [
+        None,
+        {("lives", 0): 3, ("kind", 0): "player", ("x", 0): 40, ("team", 0): "hero"}
+        | {("kind", 3): "enemy", ("x", 3): 140, ("vx", 3): -1}
+        | {("team", 3): columns["team"].checked("foe") | 0x80},
+        {("x", 0): 41, ("vx", 0): 320},
+        {("x", 0): 42, ("x", 3): 141, ("x", 2): 99},
+        {("score", 0): 300},
+        None,
+        {("kind", 3): "none", ("x", 3): 0},
+    ]
+    frozen = read_trace(SAMPLES / "frozen-v1.trace")
+    encoder, memory, frames = Encoder(layout), bytearray(0x800), []
+    for frame, writes in zip(frozen.frames, story, strict=True):
+        for (name, slot), value in (writes or {}).items():
+            columns[name].write(memory, slot, value)
+        frames.append(Sampled(frame.number, frame.input, writes and encoder.sample(memory)))
+    header = "\n".join(header_lines(header_of(layout, frozen.header.origin)))
+    assert f"{header}\n{encoder.encode(frames)}end 7\n" == sample("frozen-v1.trace")
+
+
+def test_raw_ram_is_eight_values_to_a_line():
+    encoder, memory = Encoder(None), bytearray(0x800)
+    first = encoder.encode([Sampled(0, Input(), encoder.sample(memory))])
+    assert len(first.splitlines()) == 1 + 0x800 // 8
+    memory[0x7F7:] = b"\x1f" * 9
+    assert encoder.encode([Sampled(1, Input(2), encoder.sample(memory))]).splitlines() == [
+        "frame 1 B",
+        "  $07F7=$1F $07F8=$1F $07F9=$1F $07FA=$1F $07FB=$1F $07FC=$1F $07FD=$1F $07FE=$1F",
+        "  $07FF=$1F",
+    ]
+
+
+ADDRESSES = [*range(0x10, 0x30), *range(0x7FE0, 0x8000)]
+
+
+def random_layout(rng):
+    def columns(least, most, slots):
+        starts = [address for address in ADDRESSES if address + slots - 1 in ADDRESSES]
+        return {
+            f"f{index}": Column(
+                "", rng.sample(starts, rng.randint(1, 4)), slots, rng.random() < 0.5, Number(index)
+            )
+            for index in range(rng.randint(least, most))
+        }
+
+    tables = {}
+    for name in "ab"[: rng.randint(0, 2)]:
+        slots = rng.randint(1, 5)
+        fields = columns(1, 9, slots)
+        live = rng.choice([None, *fields])
+        empty = -1 if live and fields[live].signed else 0
+        tables[name] = Table(name, slots, fields, live, empty)
+    return Layout(columns(0 if tables else 1, 9, 1), tables)
+
+
+def plain_state(layout, memory):
+    def shown(columns, slot):
+        return {name: c.meaning.show(c.read(memory)[slot]) for name, c in columns.items()}
+
+    state = {GLOBAL: shown(layout.variables, 0)} if layout.variables else {}
+    for table in layout.tables.values():
+        for slot in range(table.slots):
+            if not table.live or table.fields[table.live].read(memory)[slot] != table.empty:
+                state[Owner(table.name, slot)] = shown(table.fields, slot)
+    return state
+
+
+def plain_changes(old, new):
+    changes = {owner: None for owner in old if owner not in new}
+    for owner, values in new.items():
+        if changed := dict(values.items() - old.get(owner, {}).items()):
+            changes[owner] = changed
+    return changes
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_layout_in_any_batches(seed):
+    rng = random.Random(seed)
+    layout, memory = random_layout(rng), bytearray(0x8000)
+    encoder, state = Encoder(layout), {}
+    batch, text, expected = [], "", []
+    for number in range(60):
+        for address in rng.sample(ADDRESSES, rng.choice([0, 1, 30])):
+            memory[address] = rng.choice([0, 0, 0xFF, 0xFF, rng.randrange(256)])
+        lag = rng.random() < 0.3
+        old, state = state, state if lag else plain_state(layout, memory)
+        expected.append((lag, plain_changes(old, state)))
+        batch.append(Sampled(number, Input(), None if lag else encoder.sample(memory)))
+        if rng.random() < 0.3 or number == 59:
+            text += encoder.encode(batch)
+            batch = []
+    trace = parse_body(header_of(layout, {}), f"{text}end 60".splitlines(), "")
+    assert [(frame.lag, frame.changes) for frame in trace.frames] == expected
