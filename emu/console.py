@@ -262,7 +262,8 @@ class Console:
         machine.ppu.picture.drawing = self._video
         machine.apu.audible = self._audio
         machine.bus.lock_step = Shortcut.CATCH_UP not in self._shortcuts
-        machine.bus.skips_loops = Shortcut.WAIT_LOOPS in self._shortcuts
+        machine.bus.loops.enabled = Shortcut.WAIT_LOOPS in self._shortcuts
+        machine.ports.forecasts = Shortcut.STATUS_POLLS in self._shortcuts
         machine.pacer.leaps = Shortcut.WHOLE_TILES in self._shortcuts
         machine.rebuild()
         return machine

@@ -54,7 +54,8 @@ class Shortcut(Flag):
     CATCH_UP = auto()  # the PPU runs only when touched or due. The others need this one
     WHOLE_TILES = auto()  # it catches up by tiles and blank spans instead of by dots
     WAIT_LOOPS = auto()  # a loop that changes nothing jumps to the next event
-    ALL = CATCH_UP | WHOLE_TILES | WAIT_LOOPS
+    STATUS_POLLS = auto()  # $2002 is read without catching up while its flags cannot change
+    ALL = CATCH_UP | WHOLE_TILES | WAIT_LOOPS | STATUS_POLLS
 
 
 def ram_contents(power_on: PowerOn, size: int) -> bytes:

@@ -11,6 +11,7 @@ from typing import Annotated, Final, final
 from emu.core.apu.apu import Apu
 from emu.core.controllers import Controllers
 from emu.core.dma import Dma, Turn
+from emu.core.loops import Loops
 from emu.core.mappers.mapper import Mapper
 from emu.core.memory import PAGE_BITS, PAGE_MASK, UNMAPPED, Memory
 from emu.core.observer import Observer
@@ -33,6 +34,7 @@ class Bus(Part):
     dma: Dma
     controllers: Controllers
     observer: Observer
+    loops: Loops
 
     clock: int  # when the next cycle begins
     data: int  # the external data bus, which keeps its value while nothing drives it
@@ -45,12 +47,7 @@ class Bus(Part):
     ppu_deadline: Annotated[int, UNSAVED]  # and from this one they bring the PPU along
     lock_step: Annotated[bool, UNSAVED]
     pause_at: Annotated[int, UNSAVED]  # the run stops at the first instruction from this clock
-
-    skips_loops: Annotated[bool, UNSAVED]
-    disturbed: Annotated[bool, UNSAVED]  # by a write or a full cycle, since the last loop
-    loop_registers: Annotated[int, UNSAVED]
-    loop_clock: Annotated[int, UNSAVED]
-    skipped_cycles: Annotated[int, UNSAVED]
+    rereads: Annotated[int, UNSAVED]
 
     def __init__(self, mapper: Mapper, ports: Ports, apu: Apu, observer: Observer) -> None:
         self.memory = mapper.memory
@@ -61,6 +58,7 @@ class Bus(Part):
         self.dma = Dma(apu.dmc)
         self.controllers = Controllers()
         self.observer = observer
+        self.loops = Loops()
 
     def read(self, addr: int) -> int:
         page = self.memory.cpu_reads[addr >> PAGE_BITS & 63]
@@ -77,7 +75,7 @@ class Bus(Part):
             self.full_write(addr & 0xFFFF, value & 0xFF)
             return
         self.clock += CLOCKS_PER_CYCLE
-        self.disturbed = True
+        self.loops.disturbed = True
         self.memory.data[page + (addr & PAGE_MASK)] = value & 0xFF
         self.data = self.internal_data = value
 
@@ -92,32 +90,17 @@ class Bus(Part):
         """Forget the deadlines, because something changed behind the bus's back."""
         self.deadline = 0
         self.ppu_deadline = 0
+        self.ports.steady_until = 0
 
-    # Wait loops
-
-    def loop_may_be_idle(self) -> bool:
-        if self.disturbed:
-            self.disturbed = False
-            self.loop_registers = -1
-            return False
-        return self.skips_loops
-
-    def skip_idle_loop(self, registers: int) -> None:
-        """Registers that come round again, with only plain reads between, will go on doing so.
-
-        Nothing else can happen before the deadline, so those laps need not be run.
-        """
-        if registers == self.loop_registers:
-            lap = max(self.clock - self.loop_clock, 1)
-            skipped = max(min(self.deadline, self.pause_at) - self.clock, 0) // lap * lap
-            self.clock += skipped
-            self.skipped_cycles += skipped // CLOCKS_PER_CYCLE
-        self.loop_registers = registers
-        self.loop_clock = self.clock
+    def skip_idle_laps(self, registers: int) -> None:
+        until = min(self.deadline, self.pause_at)
+        self.clock += self.loops.idle_clocks(registers, self.clock, until)
 
     # Full cycles
 
     def full_read(self, addr: int) -> int:
+        if addr == 0x2002 and self.clock < min(self.deadline, self.ports.steady_until):
+            return self.reread_status()
         self.begin_cycle()
         while self.dma.halts_cpu():  # the 6502 can be halted only on a read
             self.dma_cycle(addr)
@@ -127,6 +110,13 @@ class Bus(Part):
         self.end_cycle()
         self.plan()
         return value
+
+    def reread_status(self) -> int:
+        self.data = self.internal_data = self.ports.reread_status(self.clock)
+        self.clock += CLOCKS_PER_CYCLE
+        self.loops.limit = self.ports.steady_until
+        self.rereads += 1
+        return self.data & 0xFF
 
     def full_write(self, addr: int, value: int) -> None:
         self.begin_cycle()
@@ -147,7 +137,7 @@ class Bus(Part):
                 self.internal_data = self.decode_read(cpu_addr, cpu_addr)
 
     def begin_cycle(self) -> None:
-        self.disturbed = True
+        self.loops.disturbed = True
         self.requests_before = self.requests
         self.apu.run_to(self.cycle())
 
@@ -169,7 +159,7 @@ class Bus(Part):
         self.pacer.run_to(self.clock + IRQ_SAMPLE)
         if self.pacer.ppu.frame_ended:
             self.pause_at = 0
-        self.ppu_deadline = 0 if self.lock_step else self.pacer.next_event() - IRQ_SAMPLE
+        self.ppu_deadline = 0 if self.lock_step else self.ports.forecast.next_event() - IRQ_SAMPLE
 
     def plan(self) -> None:
         """Work out the next deadline. Early is harmless; late is a bug."""

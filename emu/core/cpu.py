@@ -404,8 +404,8 @@ class Cpu(Part):
             self.loop_back()
 
     def loop_back(self) -> None:
-        if not self.polled and self.bus.loop_may_be_idle():
-            self.bus.skip_idle_loop(self.pack_registers())
+        if not self.polled and self.bus.loops.may_be_idle():
+            self.bus.skip_idle_laps(self.pack_registers())
 
     def push(self, value: int) -> None:
         self.bus.write(STACK | self.s, value)

@@ -74,7 +74,7 @@ class Machine(Part):
         Returns whether it stopped at a STOP mark. `resuming` passes over one at the start.
         """
         self.bus.pause_at = min(until_cycle, NEVER // CLOCKS_PER_CYCLE) * CLOCKS_PER_CYCLE
-        self.bus.disturbed = True  # Python may have changed anything
+        self.bus.loops.disturbed = True  # Python may have changed anything
         stopped = False
         if self.observer.marking or self.observer.tracing:
             stopped = self.run_observed(resuming)
@@ -88,7 +88,7 @@ class Machine(Part):
         while self.bus.clock < self.bus.pause_at and not self.observer.nearly_full():
             mark = self.observer.marks[self.cpu.pc & 0xFFFF]
             if mark and not self.cpu.jammed:
-                self.bus.disturbed = True  # a loop that is being watched must really run
+                self.bus.loops.disturbed = True  # a loop that is being watched must really run
                 if mark & STOP and not resuming:
                     return True
                 if mark & RECORD:

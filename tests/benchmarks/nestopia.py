@@ -21,7 +21,12 @@ OPTIONS = {
 
 
 class GameInfo(c.Structure):
-    _fields_ = (("path", c.c_char_p), ("data", c.c_char_p), ("size", c.c_size_t), ("meta", c.c_char_p))
+    _fields_ = (
+        ("path", c.c_char_p),
+        ("data", c.c_char_p),
+        ("size", c.c_size_t),
+        ("meta", c.c_char_p),
+    )
 
 
 def find_library():

@@ -59,7 +59,9 @@ def frames_per_second(start, rom):
 
 
 def compare(rom):
-    rounds = [[frames_per_second(start, rom) for start in CONTENDERS.values()] for _ in range(ROUNDS)]
+    rounds = [
+        [frames_per_second(start, rom) for start in CONTENDERS.values()] for _ in range(ROUNDS)
+    ]
     speed = dict(zip(CONTENDERS, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     ratios = (
         speed["both"] / speed["Nestopia"],

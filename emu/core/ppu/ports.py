@@ -6,7 +6,8 @@ on through the access, because they act at its end.
 
 from typing import Annotated, Final, final
 
-from emu.core.part import Part
+from emu.core.part import UNSAVED, Part
+from emu.core.ppu.forecast import Forecast
 from emu.core.ppu.pacer import Pacer
 from emu.core.ppu.ppu import STAGE_REQUESTED, Ppu
 from emu.core.timing import ACCESS_END, CLOCKS_PER_DOT, DATA_VALID, MASTER_HZ, NEVER
@@ -22,14 +23,20 @@ LATCH_DECAY: Final = int(MASTER_HZ / 3)  # chips vary from milliseconds to most 
 class Ports(Part):
     ppu: Ppu
     pacer: Pacer
+    forecast: Forecast
     # The data lines hold their charge for a while, and it reads back from any bit that the
     # register does not drive (ppu_open_bus).
     latch: int
     charged_at: Annotated[list[int], 8]
 
+    forecasts: Annotated[bool, UNSAVED]
+    steady_until: Annotated[int, UNSAVED]  # a read of $2002 before this gives the same again
+    steady_status: Annotated[int, UNSAVED]
+
     def __init__(self, pacer: Pacer) -> None:
         self.ppu = pacer.ppu
         self.pacer = pacer
+        self.forecast = Forecast(self.ppu)
 
     def reset(self) -> None:
         self.set_control(0)
@@ -76,6 +83,7 @@ class Ports(Part):
 
     def read(self, addr: int, clock: int) -> int:
         self.pacer.run_to(clock)
+        self.steady_until = 0
         match addr & 7:
             case 2:
                 # Vblank is latched as the read begins, but the sprite flags stay live until it
@@ -86,6 +94,8 @@ class Ports(Part):
                 self.ppu.scroll.w = False
                 self.pacer.run_to(clock + ACCESS_END)
                 self.charge(vblank << 7 | self.sprite_flags(clock + ACCESS_END), 0xE0, clock)
+                if self.forecasts and not vblank:
+                    self.forecast_status(clock)
             case 4:
                 self.pacer.run_to(clock + ACCESS_END)
                 self.charge(self.oam_data(), 0xFF, clock)
@@ -98,9 +108,29 @@ class Ports(Part):
                 self.ppu.pending = True
         return self.open_bus(clock)
 
+    def forecast_status(self, clock: int) -> None:
+        """Games poll $2002 for most of a frame, and the PPU need not catch up for every read."""
+        until = self.forecast.next_status_change()
+        if self.ppu.sprite0_at >= clock:
+            until = min(until, self.ppu.sprite0_at)
+        if self.ppu.oam.overflow_at >= clock:
+            until = min(until, self.ppu.oam.overflow_at)
+        self.steady_status = self.open_bus(clock)
+        for bit in range(5):
+            if self.steady_status >> bit & 1:
+                until = min(until, self.charged_at[bit] + LATCH_DECAY)
+        self.steady_until = until - ACCESS_END
+
+    def reread_status(self, clock: int) -> int:
+        """All that a read of $2002 does before `steady_until`."""
+        self.ppu.status_read_at = clock
+        self.charge(self.steady_status, 0xE0, clock)
+        return self.steady_status
+
     def write(self, addr: int, value: int, stale: int, clock: int) -> None:
         """`stale` is what the CPU's data bus held before, which the PPU sees first."""
         self.pacer.run_to(clock)
+        self.steady_until = 0
         self.charge(value, 0xFF, clock)
         register = addr & 7
         if not self.ppu.warm and register in (0, 1, 5, 6):
