@@ -20,6 +20,7 @@ ATTENUATION = 0.816
 EMPHASIS_HUES = (12, 4, 8)  # red, green and blue each weaken the opposite hue
 BURST_HUE = 8
 SATURATION = 1.5
+HUE_LAG = np.radians(5)  # for each step of brightness, as the chip's output slews more slowly
 YUV_TO_RGB = ((1, 0, 1.140), (1, -0.395, -0.581), (1, 2.032, 0))
 PHASES = np.arange(12)
 
@@ -56,7 +57,7 @@ def _decode(colour: int, emphasis: int) -> NDArray[np.uint8]:
     signal = (np.where(weakened, volts * ATTENUATION, volts) - BLACK) / (WHITE - BLACK)
 
     # The colour burst lies along -U, and its wave is centred on phase 2.5 - BURST_HUE.
-    angle = np.pi - (PHASES + BURST_HUE - 2.5) * np.pi / 6
+    angle = np.pi - (PHASES + BURST_HUE - 2.5) * np.pi / 6 - HUE_LAG * (brightness + 1)
     u, v = (SATURATION * (signal * axis).mean() for axis in (np.cos(angle), np.sin(angle)))
     rgb = np.array(YUV_TO_RGB) @ (signal.mean(), u, v)
     return np.asarray(np.clip(rgb, 0, 1) * 255 + 0.5, np.uint8)

@@ -1,6 +1,7 @@
 """Reads and writes every saved field of a machine's parts, found from their annotations."""
 
 import struct
+from collections import deque
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any
@@ -15,12 +16,14 @@ class SavedFields:
     """A field's name is its path from the machine, such as `ppu.scroll.v`."""
 
     def __init__(self, machine: Machine, mapper: type[Mapper]) -> None:
-        found = list(_walk(machine, Machine, "", mapper, frozenset()))
+        found = sorted(_walk(machine, mapper), key=lambda each: each[0])
         numbers = [(name, part, field) for name, part, field in found if field.size is None]
         self.names = tuple(name for name, _, _ in numbers)
+        self.flags = tuple(name for name, _, field in numbers if field.kind is bool)
+        self._parts = [part for _, part, _ in numbers]
+        self._attributes = [field.name for _, _, field in numbers]
         self._machine = machine  # the arrays below are views into its parts
         self._get_numbers = attrgetter(*self.names)
-        self._slots = [(part, field.name, field.kind is bool) for _, part, field in numbers]
         self._arrays: dict[str, tuple[Any, struct.Struct | None]] = {
             name: (
                 getattr(part, field.name),
@@ -35,8 +38,7 @@ class SavedFields:
         return numbers
 
     def set_numbers(self, numbers: Sequence[int]) -> None:
-        for (part, name, is_flag), number in zip(self._slots, numbers, strict=True):
-            setattr(part, name, number != 0 if is_flag else number)
+        deque(map(setattr, self._parts, self._attributes, numbers), maxlen=0)  # a loop, in C
 
     def blocks(self) -> dict[str, Block]:
         return {
@@ -46,23 +48,24 @@ class SavedFields:
 
     def set_blocks(self, blocks: dict[str, Block]) -> None:
         for name, (array, layout) in self._arrays.items():
-            if layout:
+            if layout is None:
+                array[:] = blocks[name]
+            elif layout.pack(*array) != blocks[name]:
                 for index, number in enumerate(layout.unpack(blocks[name])):
                     array[index] = number
-            else:
-                array[:] = blocks[name]
 
 
-def _walk(
-    part: object, kind: type, prefix: str, mapper: type[Mapper], owned_above: frozenset[type]
-) -> Iterator[tuple[str, object, Field]]:
-    """A part that several others refer to is saved once, under the one nearest the machine."""
-    children = {field.kind for field in fields(kind) if issubclass(field.kind, Part)}
-    for field in fields(kind):
-        if field.kind not in children:
-            if field.saved:
-                yield prefix + field.name, part, field
-        elif field.kind not in owned_above:
-            child = mapper if field.kind is Mapper else field.kind
-            path = f"{prefix}{field.name}."
-            yield from _walk(getattr(part, field.name), child, path, mapper, owned_above | children)
+def _walk(machine: Machine, mapper: type[Mapper]) -> Iterator[tuple[str, object, Field]]:
+    """Breadth first, so a part that several others refer to goes by its shortest path."""
+    waiting: deque[tuple[str, object, type]] = deque([("", machine, Machine)])
+    seen = set()
+    while waiting:
+        prefix, part, kind = waiting.popleft()
+        for field in sorted(fields(kind), key=attrgetter("name")):
+            if not issubclass(field.kind, Part):
+                if field.saved:
+                    yield prefix + field.name, part, field
+            elif id(child := getattr(part, field.name)) not in seen:
+                seen.add(id(child))
+                child_kind = mapper if field.kind is Mapper else field.kind
+                waiting.append((f"{prefix}{field.name}.", child, child_kind))

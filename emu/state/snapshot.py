@@ -1,5 +1,7 @@
 """Takes a machine's whole state, and puts one back after checking that the machine can run it."""
 
+from operator import itemgetter
+
 from emu.assembly import ram_regions
 from emu.cartridge import Cartridge
 from emu.core.machine import Machine
@@ -24,6 +26,9 @@ class Snapshots:
         self.battery = Battery(machine, cartridge)
         self._machine = machine
         self._fields = SavedFields(machine, MAPPERS[cartridge.mapper])
+        self._places = places = {name: index for index, name in enumerate(self._fields.names)}
+        self._unsigned = itemgetter(*(places[name] for name in places if SIGNED not in name))
+        self._flags = itemgetter(*(places[name] for name in self._fields.flags))
         block = memoryview(machine.memory.data)
         self._rams = {name: block[span] for name, span in ram_regions(machine.memory).items()}
         self._sizes = {
@@ -40,7 +45,8 @@ class Snapshots:
         return State(self._fields.names, self._fields.numbers(), blocks)
 
     def restore(self, state: State) -> None:
-        numbers = self._checked_numbers(state)
+        numbers = self._in_our_order(state)
+        self._check_numbers(numbers)
         blocks = self._checked_blocks(state.blocks)
         self.battery.restore_sectors(blocks.get(REWRITTEN, b""), blocks[FLASH])
         self._fields.set_numbers(numbers)
@@ -49,19 +55,22 @@ class Snapshots:
             ram[:] = blocks[name]
         self._machine.rebuild()
 
-    def _checked_numbers(self, state: State) -> tuple[int, ...]:
-        numbers = dict(zip(state.names, state.numbers, strict=True))
-        in_order = state.names == self._fields.names
-        if not in_order and (odd := numbers.keys() ^ set(self._fields.names)):
+    def _in_our_order(self, state: State) -> tuple[int, ...]:
+        if state.names == self._fields.names:
+            return state.numbers
+        by_name = dict(zip(state.names, state.numbers, strict=True))
+        if odd := by_name.keys() ^ set(self._fields.names):
             raise StateError(f"the saved state does not fit this console: {min(odd)}")
-        if min(state.numbers) < 0:
-            for name, number in numbers.items():
-                if number < 0 and not name.startswith(SIGNED):
-                    raise _impossible(name, number)
-        for name, (least, most) in _limits(numbers["bus.clock"]).items():
-            if not least <= numbers[name] <= most:
-                raise _impossible(name, numbers[name])
-        return state.numbers if in_order else tuple(numbers[name] for name in self._fields.names)
+        return tuple(by_name[name] for name in self._fields.names)
+
+    def _check_numbers(self, numbers: tuple[int, ...]) -> None:
+        limits = _limits(numbers[self._places["bus.clock"]])
+        if min(self._unsigned(numbers)) < 0 or max(self._flags(numbers)) > 1:
+            limits |= dict.fromkeys(self._unsigned(self._fields.names), (0, NEVER))
+            limits |= dict.fromkeys(self._fields.flags, (0, 1))
+        for name, (least, most) in limits.items():
+            if not least <= (number := numbers[self._places[name]]) <= most:
+                raise StateError(f"the saved state has an impossible {name}: {number}")
 
     def _checked_blocks(self, saved: dict[str, Block]) -> dict[str, Block]:
         blocks = dict(saved)
@@ -69,8 +78,10 @@ class Snapshots:
             if len(blocks.get(name, b"")) == 1:
                 blocks[name] = bytes(blocks[name]) * PIXELS
         sizes = self._sizes | {FLASH: self.battery.size_of_sectors(blocks.get(REWRITTEN, b""))}
-        if odd := sizes.items() ^ {name: len(block) for name, block in blocks.items()}.items():
-            raise StateError(f"the saved state does not fit this console: {min(odd)[0]}")
+        found = {name: len(block) for name, block in blocks.items()}
+        if found != sizes:
+            name, _ = min(found.items() ^ sizes.items())
+            raise StateError(f"the saved state does not fit this console: {name}")
         return blocks
 
 
@@ -98,7 +109,3 @@ def _limits(clock: int) -> dict[str, tuple[int, int]]:
         "apu.frame_counter.clear_due": some_time,
         "apu.mixer.ticks": (0, 1 << 16),
     }
-
-
-def _impossible(name: str, number: int) -> StateError:
-    return StateError(f"the saved state has an impossible {name}: {number}")

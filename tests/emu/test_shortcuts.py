@@ -1,0 +1,117 @@
+"""No shortcut may change anything: whole states are compared with lock-step, frame by frame."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from emu import Button, Console, JamError, PowerOn, Shortcut
+from harness import lab
+from harness.conformance.manifest import rows
+from tests import tiny
+from tests.emu.helpers import differences, state_of
+from tests.emu.programs import mapper_for, noise_rom, raster_rom
+from tests.outside import outside_rom
+
+EACH = [Shortcut.CATCH_UP | each for each in Shortcut]
+
+
+def compare(rom, frames, *, choices=(Shortcut.ALL,), buttons=lambda frame: 0, **options):
+    """Returns the last of the consoles that took shortcuts."""
+    reference = Console(rom, shortcuts=Shortcut.NONE, **options)
+    others = {choice: Console(rom, shortcuts=choice, **options) for choice in choices}
+    for frame in range(frames):
+        held = buttons(frame)
+        for nes in (reference, *others.values()):
+            nes.set_buttons(held)
+            with suppress(JamError):
+                nes.run_frames(1)
+        for choice, nes in others.items():
+            assert differences(reference, nes) == {}, f"frame {frame}, {choice}"
+    assert taken(reference) == Shortcut.NONE
+    assert (reference.take_audio() == nes.take_audio()).all()
+    return nes
+
+
+def taken(nes):
+    machine = nes._machine
+    counts = {
+        Shortcut.CATCH_UP: machine.bus.ppu_deadline,
+        Shortcut.WHOLE_TILES: machine.pacer.leapt_dots,
+        Shortcut.WAIT_LOOPS: machine.bus.loops.skipped,
+        Shortcut.STATUS_POLLS: machine.bus.rereads,
+    }
+    return Shortcut(sum(shortcut.value for shortcut, count in counts.items() if count))
+
+
+@pytest.mark.parametrize("video", [True, False])
+def test_the_lab(video):
+    rng = random.Random(1)
+    presses = [rng.choice([Button.RIGHT, Button.LEFT | Button.A, Button.A]) for _ in range(20)]
+    nes = compare(lab.ROM, 200, buttons=lambda frame: presses[frame // 10], video=video, audio=True)
+    assert Shortcut.WHOLE_TILES | Shortcut.WAIT_LOOPS | Shortcut.STATUS_POLLS in taken(nes)
+    assert nes._machine.pacer.leapt_dots > 0.9 * 3 * nes.cycle
+
+
+@pytest.mark.parametrize("alignment", range(4))
+@pytest.mark.parametrize("seed", range(24))
+def test_random_register_writes(seed, alignment):
+    options = {"power_on": PowerOn(alignment=alignment), "video": seed % 3 > 0, "audio": True}
+    nes = compare(raster_rom(seed + 100 * alignment), 25, **options)
+    assert Shortcut.WHOLE_TILES in taken(nes)
+
+
+@pytest.mark.parametrize("seed", range(22))
+def test_random_programs_on_every_mapper(seed):
+    compare(noise_rom(seed, mapper_for(seed)), 6, audio=True)
+
+
+@pytest.mark.parametrize("choice", EACH, ids=str)
+def test_each_shortcut_has_its_own_switch(choice):
+    nes = compare(raster_rom(3), 20, choices=[choice])
+    nes.run_until(nes.registers.pc, max_cycles=10**8)
+    assert taken(nes) | Shortcut.CATCH_UP == choice
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_game_cannot_tell_whether_picture_and_sound_are_on(seed):
+    on, off = Console(raster_rom(seed), True, True), Console(raster_rom(seed), False, False)
+    on.run_frames(30)
+    off.run_frames(30)
+    waveforms = ("apu.mixer.", "apu.pulse", "apu.triangle.", "apu.noise.", "ppu.picture.")
+    changed = differences(on, off)
+    assert [name for name in changed if not name.startswith(waveforms) or "length" in name] == []
+    assert len(set(state_of(on)["ppu.picture.colours"])) > 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pausing_anywhere_changes_nothing(seed):
+    rng = random.Random(seed)
+    whole, paused = (Console(raster_rom(seed), audio=True) for _ in range(2))
+    whole.run_frames(8)
+    while paused.frame < 7:
+        paused.step(rng.randrange(1, 200))
+        assert len(paused.memory[0x2000:0x2008] + paused.memory[0x4015:0x4018]) == 11
+    paused.run_frames(8 - paused.frame)
+    assert differences(whole, paused) == {}
+
+
+def test_a_watched_wait_loop_is_seen_on_every_lap():
+    nes = Console(tiny.rom("loop: jmp loop"))
+    with nes.record_visits([tiny.ORIGIN]) as visits:
+        nes.run_frames(2)
+    assert [visit.cycle for visit in visits] == list(range(7, nes.cycle, 3))
+
+
+def test_a_poll_sees_the_io_latch_decay_on_time():
+    compare(tiny.rom("lda #$1F | sta $2002 | loop: bit $2002 | bne loop | idle: inx | jmp idle"), 30)
+
+
+@pytest.mark.parametrize("row", rows(), ids=lambda row: row.name)
+def test_the_hardware_test_roms(row):
+    compare(outside_rom(row.path), min(row.max_frames, 150))
+
+
+def test_accuracy_coin():
+    start = lambda frame: Button.START if 119 <= frame < 124 else 0  # noqa: E731
+    compare(outside_rom("AccuracyCoin.nes"), 3800, buttons=start)
