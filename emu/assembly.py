@@ -46,7 +46,8 @@ def assemble(
 
     board = twin(MAPPERS[cartridge.mapper], core)
     mapper = board(memory, _mirroring(cartridge), submapper(cartridge, chips), cartridge.battery)
-    machine = twin(Machine, core)(mapper, observer, power_on.alignment, chips.magic)
+    machine = twin(Machine, core)(mapper, observer, power_on.alignment)
+    machine.cpu.magic, machine.cpu.stable_stores = chips.magic, chips.stable_stores
     machine.power_on()
     return machine
 

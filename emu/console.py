@@ -69,6 +69,7 @@ class Console:
         """Press the reset button. RAM keeps its contents."""
         self._refuse_in_hook()
         self._machine.reset()
+        self._collect()
 
     def power_cycle(self) -> None:
         """Switch off and on. Held buttons, battery-backed memory and `frame` carry over."""

@@ -34,12 +34,15 @@ class PowerOn:
 
 @dataclass(frozen=True)
 class Chips:
-    """`magic` is the constant in the unstable opcodes $8B and $AB.
+    """Where chips, or the references on them, differ. The defaults pass the hardware tests.
 
+    `magic` is the constant in the unstable opcodes $8B and $AB. With `stable_stores`, $93, $9B,
+    $9C, $9E and $9F keep their address when it crosses a page, as older 6502 references say.
     `old_mmc3` picks the first MMC3's IRQ rule, as NES 2.0 submapper 4 also does.
     """
 
     magic: int = 0xFF
+    stable_stores: bool = False
     old_mmc3: bool = False
 
     def __post_init__(self) -> None:

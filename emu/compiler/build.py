@@ -56,7 +56,7 @@ def _c_flags(checked: bool) -> list[str]:
     if os.name == "nt":
         return ["/O2"]
     if checked:  # Cython checks the memory block, and the C compiler the inline arrays
-        return ["-O1", "-fwrapv", "-fsanitize=bounds-strict", "-fsanitize-undefined-trap-on-error"]
+        return ["-O1", "-fwrapv", "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error"]
     return ["-O3", "-fwrapv", "-g0"]
 
 

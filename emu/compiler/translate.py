@@ -98,12 +98,19 @@ class Translator:
             self.unit.add("@cython.final")
         self.unit.add(f"@cython.cclass\nclass {part.__name__}")
         self.unit.lines[-1] += ":" if base is Part else f"({base.__name__}):"
-        for declared in fields(part):
+        # Small fields go first, to share cache lines. C leaves a struct's last array unchecked.
+        for declared in sorted(fields(part), key=lambda each: each.size or 0):
             if declared not in fields(base):
                 self.unit.add(_declaration(declared, file, node.lineno), indent=4)
+        self.unit.add(f"_end_of_{part.__name__} = cython.declare(cython.char)", indent=4)
         self.unit.add(_array_views(part), indent=4)
         for statement in _without_docstring(node.body):
             if isinstance(statement, ast.FunctionDef):
+                for decorator in map(ast.unparse, statement.decorator_list):
+                    if decorator != "entry":
+                        raise UnsupportedError(
+                            file, statement.lineno, f"the decorator @{decorator}"
+                        )
                 self.add_function(vars(part)[statement.name], indent=4)
             elif not isinstance(statement, ast.AnnAssign) or statement.value:
                 raise UnsupportedError(file, statement.lineno, "a class-level value")
@@ -111,9 +118,6 @@ class Translator:
     def add_function(self, function: FunctionType, indent: int) -> None:
         file, node = _definition(function)
         assert isinstance(node, ast.FunctionDef)
-        decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
-        if decorators not in ([], ["entry"]):
-            raise UnsupportedError(file, node.lineno, f"the decorator @{decorators[0]}")
         node.body = _without_docstring(node.body) or [ast.copy_location(ast.Pass(), node)]
         check(node, file)
 
@@ -133,7 +137,7 @@ class Translator:
             node.returns = None
             node.decorator_list = [_expression(text) for text in declared]
         else:
-            if decorators:
+            if node.decorator_list:
                 self.unit.add(_entry_point(node, result), indent)
                 node.name = f"_c_{node.name}"
             node.returns = _expression(result)

@@ -34,13 +34,13 @@ class Cpu(Part):
     overflow: bool
     negative: bool
     jammed: bool
-    magic: int  # what ANE and LXA leak into A; it varies between chips
+    magic: int  # bits that ANE and LXA take as set, whatever A holds; it varies between chips
+    stable_stores: bool  # see `store_unstable`
     polled: Annotated[int, UNSAVED]  # interrupts that the running instruction has noticed
     heeded: Annotated[int, UNSAVED]  # NMI | IRQ, unless a routine is being timed
 
-    def __init__(self, bus: Bus, magic: int) -> None:
+    def __init__(self, bus: Bus) -> None:
         self.bus = bus
-        self.magic = magic
         self.heeded = NMI | IRQ
 
     def step(self) -> None:
@@ -376,10 +376,11 @@ class Cpu(Part):
         before = self.bus.clock
         addr = self.indexed(base, self.x if mode == Mode.ABX else self.y, True)
         halted = self.bus.clock - before > CLOCKS_PER_CYCLE
-        masked = value & ((base >> 8) + 1)
+        if self.stable_stores:  # as older references have it, with the carry done in time
+            base = addr
         if addr >> 8 != base >> 8:
-            addr = masked << 8 | addr & 0xFF
-        self.last_write(addr, value if halted else masked)
+            addr &= value << 8 | 0xFF
+        self.last_write(addr, value if halted else value & ((base >> 8) + 1))
 
     def branch(self, taken: bool) -> None:
         """A taken branch polls again only if it crosses a page (cpu_interrupts_v2, 5)."""

@@ -33,7 +33,7 @@ class Machine(Part):
     observer: Observer
     frame: int  # frames completed
 
-    def __init__(self, mapper: Mapper, observer: Observer, alignment: int, magic: int) -> None:
+    def __init__(self, mapper: Mapper, observer: Observer, alignment: int) -> None:
         self.mapper = mapper
         self.memory = mapper.memory
         self.observer = observer
@@ -42,7 +42,7 @@ class Machine(Part):
         self.ports = Ports(self.pacer)
         self.apu = Apu()
         self.bus = Bus(mapper, self.ports, self.apu, observer)
-        self.cpu = Cpu(self.bus, magic)
+        self.cpu = Cpu(self.bus)
 
     @entry
     def power_on(self) -> None:

@@ -20,6 +20,7 @@ def noise_rom(seed, mapper):
         pieces += [bytes([0xA9, rng.randrange(256), 0x8D, low, page]), rng.randbytes(3)]
     bank = b"".join(pieces).translate(WITHOUT_JAMS)[:-6] + b"\x00\xe0" * 3
     prg_units, chr_units = rng.choice([1, 2, 3, 8, 32]), rng.choice([0, 0, 1, 3, 16])
+    chr_units *= mapper != 111  # GTROM has only RAM
     nes2 = rng.random() < 0.5
     board = [mapper << 4 & 0xF0 | rng.randrange(16) & ~4, mapper & 0xF0 | 8 * nes2]
     tail = [rng.randrange(6) << 4, 0, rng.randrange(10), rng.randrange(10)] if nes2 else []
@@ -51,7 +52,9 @@ def raster_rom(seed):
         return f"lda {addr} | adc $10 | sta $10"
 
     def poll(bits):
-        return f"ldy #{rng.randrange(256)} | lda #{bits} | dey | beq _pc + 7 | bit $2002 | beq _pc - 6"
+        return (
+            f"ldy #{rng.randrange(256)} | lda #{bits} | dey | beq _pc + 7 | bit $2002 | beq _pc - 6"
+        )
 
     actions = [
         lambda: store("$2000"),
@@ -66,7 +69,9 @@ def raster_rom(seed):
         lambda: store(rng.choice(["$4015", "$4016", "$4017"])),
         lambda: poll(rng.choice([0x20, 0x40, 0x80])),
         # Two wait loops that the console can skip: for a flag of $2002, and for an NMI.
-        lambda: store("$2000", 0x20) + f"| lda #{rng.choice([0xA0, 0xC0])} | bit $2002 | beq _pc - 3",
+        lambda: (
+            store("$2000", 0x20) + f"| lda #{rng.choice([0xA0, 0xC0])} | bit $2002 | beq _pc - 3"
+        ),
         lambda: store("$2000", rng.randrange(256) | 0x80) + "| lda $11 | cmp $11 | beq _pc - 2",
     ]
     if mmc3:

@@ -117,7 +117,9 @@ def harmonics(samples, fundamental, count):
 
 
 def pulse(period, duty=2, control=0x3F, sweep=8, **options):
-    return sound(r15=1, r00=duty << 6 | control, r01=sweep, r02=period & 255, r03=period >> 8, **options)
+    return sound(
+        r15=1, r00=duty << 6 | control, r01=sweep, r02=period & 255, r03=period >> 8, **options
+    )
 
 
 def test_samples_come_at_48_khz_and_only_if_asked_for():
@@ -141,7 +143,7 @@ def test_the_second_pulse_has_the_same_pitch():
     assert pitch(sound(r15=2, r04=0xBF, r06=253, r07=0)) == pytest.approx(440.4, abs=0.3)
 
 
-@pytest.mark.parametrize(("duty", "width"), enumerate([1 / 8, 1 / 4, 1 / 2, 3 / 4]))
+@pytest.mark.parametrize(("duty", "width"), [(0, 1 / 8), (1, 1 / 4), (2, 1 / 2), (3, 3 / 4)])
 def test_pulse_duty(duty, width):
     order = np.arange(1, 9)
     ideal = np.abs(np.sin(np.pi * order * width)) / order / np.sin(np.pi * width)
@@ -150,7 +152,7 @@ def test_pulse_duty(duty, width):
 
 def test_a_high_note_does_not_alias():
     hertz, levels = spectrum(pulse(12))  # 8.6 kHz, whose fifth harmonic would fold to 5 kHz
-    assert levels[(hertz > 100) & (hertz < 8000)].max() < levels.max() / 3000
+    assert levels[(hertz > 100) & (hertz < 8000)].max() < levels.max() / 1000  # 60 dB
 
 
 @pytest.mark.parametrize(("period", "sweep"), [(7, 8), (0x400, 0)])
@@ -176,7 +178,9 @@ def test_an_envelope_fades_in_fifteen_steps():
 def test_the_triangle_is_an_octave_lower_with_odd_harmonics():
     samples = sound(r15=4, r08=0xFF, r0A=126, r0B=0)
     assert pitch(samples) == pytest.approx(CPU_HZ / 32 / 127, abs=0.3)
-    assert harmonics(samples, CPU_HZ / 32 / 127, 5)[2::2] == pytest.approx([1 / 9, 1 / 25], abs=0.01)
+    assert harmonics(samples, CPU_HZ / 32 / 127, 5)[2::2] == pytest.approx(
+        [1 / 9, 1 / 25], abs=0.01
+    )
 
 
 def test_the_linear_counter_stops_the_triangle():

@@ -16,11 +16,13 @@ from tests.emu.programs import JAMS
 from tests.outside import outside_rom, shared_file
 
 UNSTORED_FLAGS = 0x30
+# The vectors describe another 6502 than the test ROMs do, in the seven unstable opcodes.
+VECTOR_CHIP = Chips(magic=0xEE, stable_stores=True)
 
 
 def all_ram(console):
     """The vectors assume 64 KiB of RAM, so give the page tables that, from a large cartridge."""
-    nes = console(tiny.rom("", tail=[0, 0, 10]), video=False, chips=Chips(magic=0xEE))
+    nes = console(tiny.rom("", tail=[0, 0, 10]), video=False, chips=VECTOR_CHIP)
     memory = nes._machine.memory
     for page in range(64):
         memory.cpu_reads[page] = memory.cpu_writes[page] = PRG_RAM_START + page * KIB
@@ -46,7 +48,9 @@ def test_every_vector_matches_cycle_by_cycle(console):
                 ram[address] = value
             accesses.clear()
             nes.step()
-            expected = [(address, value, kind == "write") for address, value, kind in case["cycles"]]
+            expected = [
+                (address, value, kind == "write") for address, value, kind in case["cycles"]
+            ]
             assert accesses == expected, case["name"]
             assert nes.registers == registers_of(case["final"]), case["name"]
             assert all(ram[address] == value for address, value in case["final"]["ram"])
@@ -104,7 +108,13 @@ def test_the_magic_constant_is_a_setting(chips, expected):
     assert run("lda #0 | lxa #$FF", chips=chips).registers.x == expected
 
 
-@pytest.mark.parametrize("opcode", JAMS)
+@pytest.mark.parametrize(("chips", "stored"), [(Chips(), {0x100: 1}), (VECTOR_CHIP, {0x300: 4})])
+def test_an_unstable_store_masks_its_own_address_across_a_page(chips, stored):
+    ram = run("ldx #$05 | ldy #1 | shx $02FF,y", chips=chips).memory[:0x800]
+    assert {address: value for address, value in enumerate(ram) if value} == stored
+
+
+@pytest.mark.parametrize("opcode", list(JAMS))
 def test_a_jam_is_reported_with_its_address_until_reset(opcode):
     nes = Console(tiny.rom(f"inc $10 | .byte {opcode}"))
     for _ in range(2):

@@ -104,7 +104,7 @@ STROBE = "lda #1 | sta $4016 | lda #0 | sta $4016"  # 12 cycles
 def read_pad(before, buttons, port=0, count=10):
     source = f"{before} | ldy #0 | next: lda {0x4016 + port} | sta $10,y | iny | cpy #{count}"
     source += "| bne next | done: jmp done"
-    nes = Console(tiny.rom(source, prg=bytes(0x8000)))
+    nes = Console(tiny.rom(source, prg=PRG))
     nes.set_buttons(buttons, port)
     nes.run_until(tiny.assemble(source)[1]["done"], max_cycles=100_000)
     assert {byte & 0xFE for byte in nes.memory[0x10 : 0x10 + count]} == {0x40}

@@ -52,11 +52,11 @@ def with_nmi_on(cycle):
     return at_cycle(cycle, setup=tiny.delay(30000) + "bit $2002 |" + NMI_ON, setup_cycles=30010)
 
 
-@pytest.mark.parametrize("early", range(-1, 8))
+@pytest.mark.parametrize("early", range(-2, 8))
 def test_an_nmi_takes_over_a_brk_until_its_vector_is_chosen(early):
     source = with_nmi_on(VBLANK_CYCLE[1] - early)
     nes = run(f"{source} brk | nop | irq: inc $10 | inc $11 | nmi: nop | done: jmp done")
-    hijacked = 0 <= early <= 3
+    hijacked = -1 <= early <= 3  # from the cycle after the last poll, to the BRK's fourth
     pushed_by_nmi = nes.memory[0x101 + nes.registers.s]
     assert bool(pushed_by_nmi & 0x10) == hijacked
     # Once the vector is chosen, the BRK handler's first instruction runs whatever happens.
@@ -70,7 +70,9 @@ def status_race(dots_after_flag):
         if not spare:
             break
     setup = at_cycle(cycle - 200) + "bit $2002 |" + NMI_ON
-    nes = run(f"{setup} | {tiny.delay(187)} ldy $2002 | nop | nop | done: jmp done | nmi: inc $10 | rti")
+    nes = run(
+        f"{setup} | {tiny.delay(187)} ldy $2002 | nop | nop | done: jmp done | nmi: inc $10 | rti"
+    )
     return nes.registers.y >> 7, nes.memory[0x10]
 
 

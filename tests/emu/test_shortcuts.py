@@ -104,7 +104,9 @@ def test_a_watched_wait_loop_is_seen_on_every_lap():
 
 
 def test_a_poll_sees_the_io_latch_decay_on_time():
-    compare(tiny.rom("lda #$1F | sta $2002 | loop: bit $2002 | bne loop | idle: inx | jmp idle"), 30)
+    compare(
+        tiny.rom("lda #$1F | sta $2002 | loop: bit $2002 | bne loop | idle: inx | jmp idle"), 30
+    )
 
 
 @pytest.mark.parametrize("row", rows(), ids=lambda row: row.name)

@@ -30,7 +30,7 @@ DMC_WEIGHT: Final = round(CONDUCTANCE_ONE / 22638)
 OTHERS_GAIN: Final = round(FULL_SCALE * 159.79)
 
 TAPS: Final = 32
-PHASES: Final = 64  # positions of an edge between two samples
+PHASES: Final = 128  # positions of an edge between two samples
 UNIT_BITS: Final = 15
 CUTOFF: Final = 0.42  # of the sample rate: 20 kHz
 
@@ -43,7 +43,8 @@ def _edge(phase: int) -> list[int]:
         angle = 2 * math.pi * t / TAPS
         blackman = 0.42 + 0.5 * math.cos(angle) + 0.08 * math.cos(2 * angle)
         taps.append(math.sin(2 * math.pi * CUTOFF * t) / t * blackman)
-    whole = [round(tap / sum(taps) * (1 << UNIT_BITS)) for tap in taps]
+    scale = (1 << UNIT_BITS) / sum(taps)
+    whole = [round(tap * scale) for tap in taps]
     whole[TAPS // 2] += (1 << UNIT_BITS) - sum(whole)
     return whole
 

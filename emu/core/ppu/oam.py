@@ -32,6 +32,8 @@ class Oam(Part):
     def __init__(self) -> None:
         self.sprite_height = 8
         self.overflow_at = NEVER
+        for index in range(32):
+            self.secondary[index] = 0xFF  # undefined on a console; this shows no stray sprite
 
     def write(self, value: int) -> None:
         if self.address & 3 == 2:
