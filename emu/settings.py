@@ -55,7 +55,7 @@ class Shortcut(Flag):
 
     NONE = 0
     CATCH_UP = auto()  # the PPU runs only when touched or due. The others need this one
-    WHOLE_TILES = auto()  # it catches up by tiles and blank spans instead of by dots
+    WHOLE_TILES = auto()  # it catches up by tiles, blank spans and unseen lines, not dots
     WAIT_LOOPS = auto()  # a loop that changes nothing jumps to the next event
     STATUS_POLLS = auto()  # $2002 is read without catching up while its flags cannot change
     ALL = CATCH_UP | WHOLE_TILES | WAIT_LOOPS | STATUS_POLLS

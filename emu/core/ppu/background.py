@@ -6,7 +6,7 @@ The shifters stand still while rendering is off, and show their stale bits when 
 from typing import final
 
 from emu.core.part import Part
-from emu.core.ppu.scroll import Scroll
+from emu.core.ppu.scroll import Scroll, attribute_address, pick_palette, tile_address
 from emu.core.ppu.vram import Vram
 
 
@@ -41,9 +41,9 @@ class Background(Part):
         if phase < 2:
             self.fetch_tile(dot, clock)
         elif phase < 4:
-            attribute = self.vram.fetch(self.scroll.attribute_address(), dot, clock)
+            attribute = self.vram.fetch(attribute_address(self.scroll.v), dot, clock)
             if phase == 3:
-                self.next_palette = self.scroll.pick_palette(attribute)
+                self.next_palette = pick_palette(self.scroll.v, attribute)
         elif phase < 6:
             plane = self.vram.fetch(self.pattern_address(), dot, clock)
             if phase == 5:
@@ -54,7 +54,7 @@ class Background(Part):
                 self.next_high = plane
 
     def fetch_tile(self, dot: int, clock: int) -> None:
-        tile = self.vram.fetch(self.scroll.tile_address(), dot, clock)
+        tile = self.vram.fetch(tile_address(self.scroll.v), dot, clock)
         if dot & 1 == 0:
             self.tile = tile
 

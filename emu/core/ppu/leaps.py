@@ -5,22 +5,27 @@ latch, as the dots would have. tests/emu/test_shortcuts.py compares the two. Any
 such as a delayed write or a change of the vblank flag, is left to the dots.
 """
 
-from typing import Annotated, Final, final
+from typing import Final, final
 
-from emu.core.part import UNSAVED, Part
+from emu.core.part import Part
 from emu.core.ppu.background import Background
+from emu.core.ppu.forecast import Forecast
 from emu.core.ppu.oam import Oam
-from emu.core.ppu.picture import WIDTH, Picture, front_pixel
+from emu.core.ppu.painter import Painter
+from emu.core.ppu.picture import WIDTH
 from emu.core.ppu.ppu import (
-    SHOW_BACKGROUND,
-    SHOW_LEFT_BACKGROUND,
-    SHOW_LEFT_SPRITES,
-    SHOW_SPRITES,
-    SPRITE0_DELAY,
     Ppu,
 )
-from emu.core.ppu.scroll import HORIZONTAL_BITS, VERTICAL_BITS, Scroll
-from emu.core.ppu.sprites import SPRITE0, Sprites
+from emu.core.ppu.scroll import (
+    HORIZONTAL_BITS,
+    VERTICAL_BITS,
+    Scroll,
+    attribute_address,
+    next_column,
+    pick_palette,
+    tile_address,
+)
+from emu.core.ppu.sprites import Sprites
 from emu.core.ppu.vram import Vram
 from emu.core.timing import (
     CLOCKS_PER_DOT,
@@ -33,10 +38,6 @@ from emu.core.timing import (
 CLOCKS_PER_TILE: Final = 8 * CLOCKS_PER_DOT
 PATTERN_DELAY: Final = 4 * CLOCKS_PER_DOT  # from a tile's first fetch to its first pattern fetch
 
-# A bit plane spread out to four bits a pixel, the leftmost lowest.
-SPREAD: Final = tuple(int(f"{byte:08b}"[::-1], 16) for byte in range(256))
-SEVEN_PIXELS: Final = 0x111_1111  # as many of the next tile as fine X can bring in
-
 
 @final
 class Leaps(Part):
@@ -46,9 +47,8 @@ class Leaps(Part):
     oam: Oam
     background: Background
     sprites: Sprites
-    picture: Picture
-    backdrop: Annotated[list[int], 32, UNSAVED]  # this line's background, by tile
-    covered: Annotated[bytearray, WIDTH, UNSAVED]  # pixels that a sprite has claimed
+    painter: Painter
+    forecast: Forecast
 
     def __init__(self, ppu: Ppu) -> None:
         self.ppu = ppu
@@ -57,7 +57,8 @@ class Leaps(Part):
         self.oam = ppu.oam
         self.background = ppu.background
         self.sprites = ppu.sprites
-        self.picture = ppu.picture
+        self.painter = Painter(ppu)
+        self.forecast = Forecast(ppu)
 
     def cover(self, most: int) -> int:
         """Do up to so many dots, from the start of one. Returns how many were done."""
@@ -68,6 +69,10 @@ class Leaps(Part):
             return 0
         if dot <= 1 and self.ppu.line in (VBLANK_LINE, PRE_RENDER_LINE):
             return 0
+        if dot == 321 and self.ppu.fetching:
+            dots = self.unseen_lines(most)
+            if dots:
+                return dots
         if not self.ppu.fetching:
             dots = self.blank(dot, min(most, DOTS_PER_LINE - dot))
         elif dot & 7 != 1 or most < 8 or self.oam.corrupt_row:
@@ -96,28 +101,39 @@ class Leaps(Part):
             if self.sprites.counting:
                 for unit in range(8):
                     self.sprites.counters[unit] = max(self.sprites.counters[unit] - pixels, 0)
-            if self.is_drawing():
-                self.picture.fill(self.ppu.line * WIDTH + x, pixels, self.ppu.blank_pixel())
-                self.picture.fill_tint(self.ppu.line * WIDTH + x, pixels)
+            self.painter.paint_blank(x, pixels)
         if dot <= 339 < dot + dots:
             self.sprites.counting = False
         return dots
 
-    def is_drawing(self) -> bool:
-        return self.picture.drawing and 0 <= self.ppu.line < VISIBLE_LINES
+    def unseen_lines(self, most: int) -> int:
+        """With no picture, a line that sets no flag leaves nothing but its step of `v`.
+
+        One whole line must follow, to refill the shifters and the sprite units.
+        """
+        line = self.ppu.line
+        lines = min(most // DOTS_PER_LINE, VISIBLE_LINES - 1 - line) - 1
+        if lines < 1 or self.ppu.picture.drawing or self.vram.mapper.watches_a12:
+            return 0
+        if self.oam.address or self.oam.corrupt_row:
+            return 0
+        lines = min(lines, self.forecast.dots_until_sprite_flags() // DOTS_PER_LINE - 1)
+        if lines < 1:
+            return 0
+        for _ in range(lines):
+            self.scroll.next_line()
+        self.scroll.copy_from_t(HORIZONTAL_BITS)
+        self.ppu.line += lines
+        self.ppu.clock += lines * DOTS_PER_LINE * CLOCKS_PER_DOT
+        return lines * DOTS_PER_LINE
 
     # Dots 1-256
 
     def visible_tiles(self, dot: int, tiles: int) -> int:
         first = dot >> 3 & 31
         self.search(dot, dot + 8 * tiles)
-        sprite0 = self.sprites.has_sprite0 and self.sprites.low[0] | self.sprites.high[0] != 0
-        if self.is_drawing() or (sprite0 and self.ppu.line != PRE_RENDER_LINE):
-            self.draw_background(first, tiles)
-            if self.ppu.mask & SHOW_SPRITES:
-                self.draw_sprites(8 * first, 8 * (first + tiles))
-        else:
-            self.pass_background(tiles)
+        self.painter.paint_tiles(first, tiles)
+        self.pass_background(tiles)
         self.advance_sprites(8 * tiles)
         if first + tiles == 32:
             self.scroll.next_line()
@@ -125,10 +141,10 @@ class Leaps(Part):
 
     def fetch_tile(self, clock: int) -> None:
         """Eight dots of the background's fetches and shifts."""
-        self.vram.drive(self.scroll.tile_address(), clock)
-        self.background.tile = self.vram.memory.ppu_read(self.scroll.tile_address())
-        attribute = self.vram.memory.ppu_read(self.scroll.attribute_address())
-        self.background.next_palette = self.scroll.pick_palette(attribute)
+        self.vram.drive(tile_address(self.scroll.v), clock)
+        self.background.tile = self.vram.memory.ppu_read(tile_address(self.scroll.v))
+        attribute = self.vram.memory.ppu_read(attribute_address(self.scroll.v))
+        self.background.next_palette = pick_palette(self.scroll.v, attribute)
         pattern = self.background.pattern_address()
         self.background.next_low = self.vram.memory.ppu_read(pattern)
         self.vram.select(pattern | 8, clock + PATTERN_DELAY)
@@ -139,66 +155,16 @@ class Leaps(Part):
         self.background.palette_low = (self.background.palette & 1) * 0xFF
         self.background.palette_high = (self.background.palette >> 1 & 1) * 0xFF
         self.background.reload()
-        self.scroll.next_column()
+        self.scroll.v = next_column(self.scroll.v)
 
     def pass_background(self, tiles: int) -> None:
-        """Unseen, only the first tile (for A12) and the last two (for the shifters) matter."""
+        """Only the first tile (for A12) and the last two (for the shifters) leave a mark."""
         self.fetch_tile(self.ppu.clock)
         passed = max(tiles - 3, 0)
         column = (self.scroll.v & 0x1F) + passed
         self.scroll.v = (self.scroll.v & ~0x1F | column & 0x1F) ^ (column & 0x20) << 5
         for tile in range(1 + passed, tiles):
             self.fetch_tile(self.ppu.clock + tile * CLOCKS_PER_TILE)
-
-    def draw_background(self, first: int, tiles: int) -> None:
-        for tile in range(tiles):
-            self.backdrop[first + tile & 31] = self.eight_pixels()
-            self.fetch_tile(self.ppu.clock + tile * CLOCKS_PER_TILE)
-        if not self.ppu.mask & SHOW_BACKGROUND:
-            for tile in range(32):
-                self.backdrop[tile] = 0
-        elif not self.ppu.mask & SHOW_LEFT_BACKGROUND:
-            self.backdrop[0] = 0
-        if self.is_drawing():
-            start = self.ppu.line * WIDTH
-            for tile in range(first, first + tiles):
-                self.picture.draw_eight(start + 8 * tile, self.backdrop[tile & 31])
-            self.picture.fill_tint(start + 8 * first, 8 * tiles)
-
-    def eight_pixels(self) -> int:
-        """What the background's shifters are about to show, with 0 where it is transparent."""
-        shift = 8 - (self.scroll.fine_x & 7)
-        low = SPREAD[self.background.low >> shift & 0xFF]
-        high = SPREAD[self.background.high >> shift & 0xFF]
-        palettes = (
-            SPREAD[self.background.palette_low & 0xFF] << 2
-            | SPREAD[self.background.palette_high & 0xFF] << 3
-            | (self.background.palette & 3) * SEVEN_PIXELS << 34
-        )
-        return low | high << 1 | palettes >> 4 * (8 - shift) & (low | high) * 0xC
-
-    def draw_sprites(self, left: int, right: int) -> None:
-        shown = left if self.ppu.mask & SHOW_LEFT_SPRITES else max(left, 8)
-        cleared = False
-        for unit in range(8 if self.is_drawing() else 1):
-            if self.sprites.low[unit] | self.sprites.high[unit]:
-                if not cleared:
-                    for x in range(WIDTH):
-                        self.covered[x] = 0
-                    cleared = True
-                start = left + (self.sprites.counters[unit] if self.sprites.counting else 0)
-                for x in range(max(start, shown), min(start + 8, right)):
-                    sprite = self.sprites.colour(unit, 7 - (x - start))
-                    if sprite and not self.covered[x & 0xFF]:
-                        self.draw_sprite_pixel(x & 0xFF, sprite, x - left)
-
-    def draw_sprite_pixel(self, x: int, sprite: int, dots_ahead: int) -> None:
-        self.covered[x] = 1
-        background = self.backdrop[x >> 3] >> 4 * (x & 7) & 15
-        if background and sprite & SPRITE0 and x != 255:
-            hit_at = self.ppu.clock + dots_ahead * CLOCKS_PER_DOT + SPRITE0_DELAY
-            self.ppu.sprite0_at = min(self.ppu.sprite0_at, hit_at)
-        self.picture.draw(x, self.ppu.line, front_pixel(background, sprite))
 
     def advance_sprites(self, dots: int) -> None:
         for unit in range(8):
@@ -221,7 +187,7 @@ class Leaps(Part):
             dot += 2
 
     def pass_over(self, dot: int, most: int) -> int:
-        """Do up to so many pairs of dots in which the search finds nothing. Returns how many."""
+        """Do up to so many pairs of dots, short of the search's odd cases. Returns how many."""
         if dot == 1 and most >= 32:
             self.oam.begin_line()
             for index in range(32):
@@ -237,11 +203,21 @@ class Leaps(Part):
             return 0
         # Each Y passed over would be written to a slot that the next pair writes again.
         address = self.oam.address & 0xFF
-        stop = min(address + 4 * most, 252)
-        while address < stop and not self.oam.covers(self.oam.primary[address], self.ppu.line):
+        slot = self.oam.secondary_address & 31
+        pairs = 0
+        while pairs < most and address < 252:
+            if not self.oam.covers(self.oam.primary[address], self.ppu.line):
+                pairs += 1
+            elif pairs + 4 <= most and slot < 28:
+                for index in range(4):
+                    self.oam.secondary[slot + index] = self.oam.primary[address + index]
+                slot += 4
+                pairs += 4
+            else:
+                break
             address += 4
-        pairs = address - (self.oam.address & 0xFF) >> 2
         self.oam.address = address
+        self.oam.secondary_address = slot
         return pairs
 
     # Dots 257-340
@@ -264,7 +240,7 @@ class Leaps(Part):
         for index in range(4):
             self.sprites.take(unit, index, self.oam.read_secondary(), self.ppu.line)
             self.oam.advance_secondary()
-        self.vram.drive(self.scroll.tile_address(), clock)
+        self.vram.drive(tile_address(self.scroll.v), clock)
         pattern = self.sprites.pattern_address(unit)
         self.sprites.low[unit] = self.sprites.orient(unit, self.vram.memory.ppu_read(pattern))
         self.vram.select(pattern | 8, clock + PATTERN_DELAY)
@@ -278,7 +254,7 @@ class Leaps(Part):
 
     def line_end(self) -> int:
         self.ppu.oam_output = self.oam.buffer = self.oam.secondary[0]
-        self.vram.select(self.scroll.tile_address(), self.ppu.clock)
+        self.vram.select(tile_address(self.scroll.v), self.ppu.clock)
         self.background.tile = self.vram.read()
         self.sprites.counting = True
         return 4

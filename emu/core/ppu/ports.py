@@ -36,7 +36,7 @@ class Ports(Part):
     def __init__(self, pacer: Pacer) -> None:
         self.ppu = pacer.ppu
         self.pacer = pacer
-        self.forecast = Forecast(self.ppu)
+        self.forecast = pacer.leap.forecast
 
     def reset(self) -> None:
         self.set_control(0)

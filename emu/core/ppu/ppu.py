@@ -18,7 +18,12 @@ from emu.core.part import Part
 from emu.core.ppu.background import Background
 from emu.core.ppu.oam import Oam
 from emu.core.ppu.picture import Picture, front_pixel, palette_index
-from emu.core.ppu.scroll import HORIZONTAL_BITS, VERTICAL_BITS, Scroll
+from emu.core.ppu.scroll import (
+    HORIZONTAL_BITS,
+    VERTICAL_BITS,
+    Scroll,
+    next_column,
+)
 from emu.core.ppu.sprites import SPRITE0, Sprites
 from emu.core.ppu.vram import Vram
 from emu.core.timing import (
@@ -141,19 +146,19 @@ class Ppu(Part):
                 self.sprites.counting = self.rendering
 
     def late_half(self) -> None:
-        next_column = next_line = False
+        across = down = False
         if self.on_fetching_line() and (1 <= self.dot <= 256 or 321 <= self.dot <= 336):
             if self.rendering:
                 self.background.shift()
-                next_line = self.dot == 256
+                down = self.dot == 256
             if self.fetching and self.dot & 7 == 0:
                 self.background.reload()
-                next_column = True
+                across = True
         if self.pending and self.finish_data_access():
-            next_column = next_line = True
-        if next_column:
-            self.scroll.next_column()
-        if next_line:
+            across = down = True
+        if across:
+            self.scroll.v = next_column(self.scroll.v)
+        if down:
             self.scroll.next_line()
         if self.dot == 257 and self.busy():
             self.scroll.copy_from_t(HORIZONTAL_BITS)

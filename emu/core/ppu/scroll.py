@@ -12,6 +12,24 @@ HORIZONTAL_BITS: Final = 0b000_01_00000_11111
 VERTICAL_BITS: Final = 0b111_10_11111_00000
 
 
+def tile_address(v: int) -> int:
+    return 0x2000 | v & 0x0FFF
+
+
+def attribute_address(v: int) -> int:
+    return 0x23C0 | v & 0x0C00 | v >> 4 & 0x38 | v >> 2 & 7
+
+
+def pick_palette(v: int, attribute: int) -> int:
+    """An attribute byte holds a palette for each 2 x 2 tiles of a 4 x 4 block."""
+    return attribute >> (v >> 4 & 4 | v & 2) & 3
+
+
+def next_column(v: int) -> int:
+    """After column 31 comes column 0 of the nametable beside this one."""
+    return v ^ HORIZONTAL_BITS if v & 0x1F == 31 else v + 1
+
+
 @final
 class Scroll(Part):
     v: int
@@ -35,12 +53,6 @@ class Scroll(Part):
         else:
             self.t = self.t & 0xFF | (value & 0x3F) << 8
 
-    def next_column(self) -> None:
-        if self.v & 0x1F == 31:
-            self.v ^= HORIZONTAL_BITS  # column 0 of the nametable beside this one
-        else:
-            self.v += 1
-
     def next_line(self) -> None:
         if self.v & 0x7000 != 0x7000:
             self.v += 0x1000
@@ -54,16 +66,6 @@ class Scroll(Part):
 
     def copy_from_t(self, bits: int) -> None:
         self.v = self.v & ~bits | self.t & bits
-
-    def tile_address(self) -> int:
-        return 0x2000 | self.v & 0x0FFF
-
-    def attribute_address(self) -> int:
-        return 0x23C0 | self.v & 0x0C00 | self.v >> 4 & 0x38 | self.v >> 2 & 7
-
-    def pick_palette(self, attribute: int) -> int:
-        """An attribute byte holds a palette for each 2 x 2 tiles of a 4 x 4 block."""
-        return attribute >> (self.v >> 4 & 4 | self.v & 2) & 3
 
     def fine_y(self) -> int:
         return self.v >> 12 & 7

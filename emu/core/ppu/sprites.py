@@ -8,7 +8,7 @@ from typing import Annotated, Final, final
 
 from emu.core.part import Part
 from emu.core.ppu.oam import Oam
-from emu.core.ppu.scroll import Scroll
+from emu.core.ppu.scroll import Scroll, tile_address
 from emu.core.ppu.vram import Vram
 
 FLIP_VERTICAL: Final = 0x80
@@ -57,7 +57,7 @@ class Sprites(Part):
             self.oam.advance_secondary()
 
         if phase < 4:
-            self.vram.fetch(self.scroll.tile_address(), dot, clock)  # discarded
+            self.vram.fetch(tile_address(self.scroll.v), dot, clock)  # discarded
             self.take(unit, phase, byte, line)
         elif phase < 6:
             plane = self.vram.fetch(self.pattern_address(unit), dot, clock)
