@@ -13,7 +13,6 @@ from harness.text import open_input
 
 FORMAT = 1
 
-_MOVERS = ("step", "sweep")
 _REMAINDER = (-rules.PIXEL // 2, rules.PIXEL // 2)
 _VELOCITY = (-rules.MAX_SPEED, rules.MAX_SPEED)
 _START_LIMITS = {
@@ -30,7 +29,7 @@ class MoveCase(NamedTuple):
     place: str
     move: Move
     expected: dict[str, Moved]
-    """By mover."""
+    """By model."""
 
 
 class CrowdCase(NamedTuple):
@@ -135,7 +134,8 @@ def _move(case: Section, levels: list[Level]) -> MoveCase:
     start = _object(case, "start")
     motion = Motion(**{key: _number(start, key, *limits) for key, limits in _START_LIMITS.items()})
     move = Move(levels[level], *_size(case, rules.MAX_MOVING_SIZE), motion)
-    return MoveCase(case.place, move, {mover: _moved(_object(case, mover)) for mover in _MOVERS})
+    expected = {model: _moved(_object(case, model)) for model in rules.MODELS}
+    return MoveCase(case.place, move, expected)
 
 
 def _moved(end: Section) -> Moved:

@@ -22,12 +22,19 @@ _FAULTS_SHOWN = 3
     metavar="FILE",
     help="Check these moves and crowds in place of the shipped ones.",
 )
+@click.option(
+    "--random",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Also check edge on N seeded random moves, and grouped on N crowds.",
+)
 @json_option
-def verify(cases: Path, as_json: bool) -> None:
+def verify(cases: Path, random: int, as_json: bool) -> None:
     """Check the lab ROM's skipping and movement against the rules and the goldens."""
     from harness.lab import verify as checks
 
-    report = checks.verify(cases)
+    report = checks.verify(cases, random=random)
     status = 0 if report.passed else 1
     if as_json:
         print_json(

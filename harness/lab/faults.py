@@ -8,13 +8,24 @@ from harness.errors import count
 from harness.lab import rules
 from harness.lab.cases import CrowdCase
 from harness.lab.observer import SeenPass
-from harness.lab.rules import Actor, Crowd, Motion, Move, Moved, Pair
+from harness.lab.rules import Actor, Crowd, Move, Moved, Pair
 
 
-def in_move(mover: str, move: Move, expected: Moved, got: Moved) -> Iterator[str]:
-    names = (*Motion._fields, "probes")
-    values = zip(names, (*expected.end, expected.probes), (*got.end, got.probes), strict=True)
-    if wrong := [f"{name}: expected {a}, got {b}" for name, a, b in values if a != b]:
+def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -> Iterator[str]:
+    """Against what the mover's model gives, or else what a file of cases says that it gives."""
+    model = rules.MOVERS[mover]
+    found = {**got.end._asdict(), "probes": got.probes}
+    if model == mover or rules.starts_free(move):
+        expected = expected or rules.MODELS[model](move)
+        owed = expected.end._asdict() | ({"probes": expected.probes} if model == mover else {})
+        wrong = [f"{k}: expected {v}, got {found[k]}" for k, v in owed.items() if found[k] != v]
+    else:
+        wrong = [
+            f"{name}: {found[name]} is out of reach from inside a solid"
+            for name, allowed in rules.reach(move).items()
+            if found[name] not in allowed
+        ]
+    if wrong:
         start = " ".join(f"{name}={value}" for name, value in move.start._asdict().items())
         yield f"{mover}, {move.w}x{move.h} box from {start}: {'; '.join(wrong)}"
 

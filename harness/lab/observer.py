@@ -1,7 +1,7 @@
 """Sees what the collision routines do from outside: by RAM, and by which labels the CPU passes.
 
-The ROM keeps no counts of its own. A probe is a visit to `probe`. A pair routine has the labels
-`filter`, `row_box` and `box_test`, and holds the pair's slots in X and Y at each.
+The ROM keeps no counts of its own. A probe is a visit to `probe`. A pair routine has those of the
+labels `filter`, `row_box` and `box_test` that it has a stage for, with the pair's slots in X and Y.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,11 @@ from harness import Game
 from harness.lab import ROM, SUITE
 from harness.lab.rules import Actor, Crowd, Level, Motion, Pair
 
-_PAIR_LABELS = ("filter", "row_box", "box_test")
+_PAIR_LABELS = {
+    "naive": ("box_test",),
+    "masked": ("filter", "row_box", "box_test"),
+    "grouped": ("row_box", "box_test"),
+}
 
 
 def open_lab(rom: Path = ROM) -> Game:
@@ -48,7 +52,8 @@ class Observer:
         self._labels = {address(label): label for label in ("probe", "on_hit", "handle")}
         self._labels |= {address(mover): "mover" for mover in self.movers}
         for routine in self.pair_routines:
-            self._labels |= {address(f"{routine}::{label}"): label for label in _PAIR_LABELS}
+            names = {f"{routine}::{label}": label for label in _PAIR_LABELS[routine]}
+            self._labels |= {address(name): label for name, label in names.items()}
 
     @property
     def addresses(self) -> list[int]:
@@ -75,7 +80,11 @@ class Observer:
 
         # A glance at an empty slot's team is no pair. All the later stages are taken as they are.
         pairs = [(i, j) for i, j in pairs_at("filter") if i in crowd and j in crowd]
-        return SeenPass(pairs, *map(pairs_at, ("row_box", "box_test", "on_hit", "handle")))
+        row_boxes, box_tests = pairs_at("row_box"), pairs_at("box_test")
+        # A routine with no filter visits a pair by testing its boxes.
+        return SeenPass(
+            pairs or box_tests, row_boxes, box_tests, pairs_at("on_hit"), pairs_at("handle")
+        )
 
     def level(self) -> Level:
         """The collision map."""

@@ -1,7 +1,9 @@
 """Calls the ROM's routines one at a time, on levels and actors of the caller's choosing."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.lab import ROM
 from harness.lab.observer import Observer, SeenPass, open_lab
@@ -14,6 +16,11 @@ _DECOY = Actor(x=0, y=0, w=0xFF, h=0xFF, team=0xFF, mask=0xFF)
 _GRID_COLUMNS, _GRID_ROWS, _GRID_SPACING = 7, 5, 32
 
 
+class Cost(NamedTuple):
+    cycles: float
+    probes: float
+
+
 class Rig:
     """The lab ROM, started and then held between two updates."""
 
@@ -23,19 +30,41 @@ class Rig:
         self.actors = self.game.table("actors")
         self.game.run_until("update::done")
         self._shape_codes = self.game.symbols.enum("Shape")
+        self._probe = self.game.symbols.value("probe")
 
     def load_level(self, level: Level) -> None:
         if level != self.observer.level():
             self.game.write("level_map", bytes(self._shape_codes[tile] for tile in level.tiles))
+            self.game.call("survey_level")
 
     def move(self, mover: str, move: Move, slot: int = 0) -> tuple[Moved, int]:
         """What a mover did, and its cycles."""
         self.load_level(move.level)
         self.actors.write(slot, w=move.w, h=move.h, **move.start._asdict())
-        with self.game.console.record_visits(self.observer.addresses) as visits:
+        with self.game.console.record_visits([self._probe]) as probes:
             cycles = self.game.call(mover, x=slot).cycles
         end = Motion(*(self.actors.column(field)[slot] for field in Motion._fields))
-        return Moved(end, self.observer.probes(visits)[slot]), cycles
+        return Moved(end, len(probes)), cycles
+
+    def mean_costs(self, movers: Sequence[str], moves: Counter[Move]) -> dict[str, Cost]:
+        """Gives every mover the same moves. Quicker than `move`, since it reads no results."""
+        console, fields = self.game.console, self.game.layout.tables["actors"].fields
+        changing = [plane for field in Motion._fields for plane in fields[field].planes]
+        span = slice(min(changing), max(changing) + 1)
+        addresses = {mover: self.game.symbols.value(mover) for mover in movers}
+        memory, cycles, probes = console.memory, Counter[str](), Counter[str]()
+        for move, times in moves.items():
+            self.load_level(move.level)
+            self.actors.write(0, w=move.w, h=move.h, **move.start._asdict())
+            start = memory[span]
+            for mover, address in addresses.items():
+                for plane in changing:
+                    memory[plane] = start[plane - span.start]
+                with console.record_visits([self._probe]) as visits:
+                    cycles[mover] += times * console.call(address, x=0).cycles
+                probes[mover] += times * len(visits)
+        total = moves.total()
+        return {mover: Cost(cycles[mover] / total, probes[mover] / total) for mover in movers}
 
     def place(self, crowd: Crowd) -> None:
         """Replaces the actors with dummies, whose handlers do nothing."""
@@ -43,6 +72,7 @@ class Rig:
         for field in Actor._fields:
             values = [getattr(crowd.get(slot, _DECOY), field) for slot in range(SLOTS)]
             self.actors.write_column(field, values)
+        self.game.call("regroup")
 
     def spawn(self, kinds: Sequence[str], bump: bool) -> None:
         """Replaces the actors with the game's own, as its `spawn` makes them. None touch."""
@@ -55,6 +85,7 @@ class Rig:
             row, column = divmod((cells // 2 + 8 * slot) % cells, _GRID_COLUMNS)
             self.actors.write(slot, x=column * _GRID_SPACING, y=row * _GRID_SPACING)
             self.game.call("spawn", a=codes[kind], x=slot)
+        self.game.call("regroup")
 
     def run_pass(self, routine: str) -> tuple[SeenPass, int]:
         """What a pair routine did with the actors that are there, and its cycles."""

@@ -155,7 +155,30 @@ def sweep(move: Move) -> Moved:
     return body.moved()
 
 
-MOVERS: dict[str, Callable[[Move], Moved]] = {"step": step, "sweep": sweep}
+MODELS: dict[str, Callable[[Move], Moved]] = {"step": step, "sweep": sweep}
+
+MOVERS = {"step": "step", "sweep": "sweep", "edge": "sweep"}
+"""The model of each. One that borrows a model owes it only the end state, from a free start."""
+
+
+def starts_free(move: Move) -> bool:
+    return not move.level.solid(move.start.x, move.start.y, move.w, move.h)
+
+
+def reach(move: Move) -> dict[str, range | set[int]]:
+    """What each field of the end state may be, wherever the move starts."""
+    x, y, sx, sy, vx, vy = move.start
+    (across, sx), (down, sy) = take_pixels(vx, sx), take_pixels(vy, sy)
+    slopes = abs(across)  # each pixel across may go one up or down
+    top, bottom = y + min(down, 0) - slopes, y + max(down, 0) + slopes
+    return {
+        "x": range(max(x + min(across, 0), 0), min(x + max(across, 0) + 1, WIDTH)),
+        "y": range(max(top, 0), min(bottom + 1, HEIGHT)),
+        "sx": {sx},
+        "sy": {sy},
+        "vx": {vx, 0},
+        "vy": {vy, 0},
+    }
 
 
 # Actor against actor
@@ -194,7 +217,21 @@ def masked(crowd: Crowd) -> Pass:
     return Pass(pairs, box_tests, [(i, j) for i, j in box_tests if overlap(crowd[i], crowd[j])])
 
 
-PAIR_ROUTINES: dict[str, Callable[[Crowd], Pass]] = {"masked": masked}
+def naive(crowd: Crowd) -> Pass:
+    pairs, _, hits = masked(crowd)
+    return Pass(pairs, pairs, hits)
+
+
+def grouped(crowd: Crowd) -> Pass:
+    _, box_tests, hits = masked(crowd)
+    return Pass(box_tests, box_tests, hits)
+
+
+PAIR_ROUTINES: dict[str, Callable[[Crowd], Pass]] = {
+    "naive": naive,
+    "masked": masked,
+    "grouped": grouped,
+}
 
 
 # The game's kinds

@@ -5,48 +5,21 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from emu import Console, CycleLimitError, JamError
 from harness import Game
 from harness.errors import HarnessError, count
-from harness.lab import CASES, ROM, SUITE, faults, rules
+from harness.lab import CASES, ROM, SUITE, faults, rules, scatter
 from harness.lab.cases import Cases, load_cases
 from harness.lab.observer import open_lab
 from harness.lab.rig import Rig
-from harness.lab.rules import PIXEL, Level, Motion, Move
+from harness.lab.rules import Move
 from harness.lab.updates import Update, watching
+from harness.lab.workloads import CAST_PAIRS, CASTS, FLOOR, SAMPLE_MOVES
 from harness.regression import Outcome, Result, load_suite, run_suite
-
-
-class _Cast(NamedTuple):
-    name: str
-    kinds: list[str]
-    bump: bool
-    box_tests: int
-    """That `masked` makes."""
-
-
-_ENEMIES = ["enemy_a", "enemy_b", "enemy_c"]
-_TEN_KEYS = ["player", *["key"] * 10, *_ENEMIES]
-_FOUR_ENEMIES = ["player", *["key"] * 7, *["health"] * 2, "enemy_a", *_ENEMIES]
-_CAST_PAIRS = 91
-_CASTS = (  # the first gives a pair routine's figure in `cycles`
-    _Cast("10 keys, 3 enemies", _TEN_KEYS, False, 13),
-    _Cast("10 keys, 3 bumping", _TEN_KEYS, True, 16),
-    _Cast("9 pickups, 4 enemies", _FOUR_ENEMIES, False, 13),
-    _Cast("9 pickups, 4 bumping", _FOUR_ENEMIES, True, 19),
-)
-
-# An 8 x 16 box over a floor whose top is at y = 160, with the probes that each mover makes.
-_FLOOR = Level(("empty",) * 20 * rules.COLUMNS + ("full",) * 10 * rules.COLUMNS)
-_SAMPLE_MOVES = (
-    ("fall 10 px, clear", Motion(100, 60, vy=10 * PIXEL), {"step": 10, "sweep": 1}),
-    ("fall 10 px, land after 9", Motion(100, 135, vy=10 * PIXEL), {"step": 10, "sweep": 11}),
-    ("walk 3 px", Motion(100, 144, vx=3 * PIXEL), {"step": 12, "sweep": 6}),
-    ("drift 3 px in the air", Motion(100, 60, vx=3 * PIXEL), {"step": 15, "sweep": 9}),
-)
 
 
 class Check(NamedTuple):
@@ -79,9 +52,12 @@ class Report:
         return not any(check.faults for check in self.checks)
 
 
-def verify(cases: Path = CASES, rom: Path = ROM, suite: Path = SUITE) -> Report:
-    """`rom` has its symbols beside it. A fault in it is reported; a bad file is raised."""
-    return _Verifier(load_cases(cases), rom, suite).run()
+def verify(cases: Path = CASES, rom: Path = ROM, suite: Path = SUITE, random: int = 0) -> Report:
+    """`rom` has its symbols beside it. A fault in it is reported; a bad file is raised.
+
+    `random` is how many random moves to give `edge`, and how many random crowds `grouped`.
+    """
+    return _Verifier(load_cases(cases), rom, suite, random).run()
 
 
 class _Replays(NamedTuple):
@@ -93,7 +69,8 @@ class _Replays(NamedTuple):
 class _Verifier:
     """Each check is a method that yields its faults."""
 
-    def __init__(self, cases: Cases, rom: Path, suite: Path) -> None:
+    def __init__(self, cases: Cases, rom: Path, suite: Path, random: int) -> None:
+        self._random_cases = random
         self._cases = cases
         self._rom = rom
         self._suite = replace(load_suite(suite), rom=rom)
@@ -109,12 +86,15 @@ class _Verifier:
             ("teams", f"team and mask bytes of {kinds}, spawned and in play", self._teams),
             ("one-sided", "each kind is wanted back by the kinds it wants", self._one_sided),
             ("crowds", f"{count(len(crowds), 'case')}: pairs, skips, hits in order", self._crowds),
-            ("casts", f"pairs and box tests of {count(len(_CASTS), 'cast')}", self._casts),
+            ("casts", f"pairs and box tests of {count(len(CASTS), 'cast')}", self._casts),
             ("moves", f"{count(len(moves), 'case')} on each mover, with probes", self._moves),
-            ("samples", f"probes of {count(len(_SAMPLE_MOVES), 'sample move')}", self._samples),
+            ("samples", f"probes of {count(len(SAMPLE_MOVES), 'sample move')}", self._samples),
             ("play", f"every move and pass of {inputs}", self._play),
             ("goldens", f"the traces of {inputs}", self._goldens),
         ]
+        if n := self._random_cases:
+            subject = f"{count(n, 'move')} on edge, {count(n, 'crowd')} on grouped"
+            checks.append(("random", subject, self._random))
         for name, subject, check in checks:
             found = []
             try:
@@ -175,7 +155,7 @@ class _Verifier:
     def _crowds(self) -> Iterator[str]:
         for case in self._cases.crowds:
             self._rig.place(case.crowd)
-            for routine in self._rig.observer.pair_routines:
+            for routine in rules.PAIR_ROUTINES:
                 seen, _ = self._rig.run_pass(routine)
                 yield from _first(
                     case.place,
@@ -184,8 +164,8 @@ class _Verifier:
                 )
 
     def _casts(self) -> Iterator[str]:
-        for routine in self._rig.observer.pair_routines:
-            for cast in _CASTS:
+        for routine in rules.PAIR_ROUTINES:
+            for cast in CASTS:
                 self._rig.spawn(cast.kinds, cast.bump)
                 seen, cycles = self._rig.run_pass(routine)
                 pairs, box_tests = len(seen.pairs), len(seen.box_tests)
@@ -193,26 +173,35 @@ class _Verifier:
                 self._report.cycles.setdefault(routine, cycles)
                 found = [faults.in_pass(routine, self._rig.observer.crowd(), seen)]
                 if routine == "masked":
-                    found.append(faults.in_count("masked: pairs", _CAST_PAIRS, pairs))
+                    found.append(faults.in_count("masked: pairs", CAST_PAIRS, pairs))
                     found.append(faults.in_count("masked: box tests", cast.box_tests, box_tests))
                 yield from _first(cast.name, *found)
+        self._rig.spawn(CASTS[0].kinds, CASTS[0].bump)
+        self._prepare("grouped", "regroup", "at spawn or removal")
+
+    def _prepare(self, routine: str, preparer: str, when: str) -> None:
+        """What a routine needs done beforehand is shown beside it."""
+        cycles = self._rig.game.call(preparer).cycles
+        self._report.figures.append(Figure(routine, f"{preparer}, {when}", cycles))
 
     def _moves(self) -> Iterator[str]:
         for index, (place, move, expected) in enumerate(self._cases.moves):
-            for mover in self._rig.observer.movers:
+            for mover in rules.MOVERS:
                 got, _ = self._rig.move(mover, move, slot=index % rules.SLOTS)
                 yield from _first(
                     place,
-                    faults.in_move(mover, move, rules.MOVERS[mover](move), got),
-                    faults.in_move(mover, move, expected[mover], got),
+                    faults.in_move(mover, move, got),
+                    faults.in_move(mover, move, got, expected[rules.MOVERS[mover]]),
                 )
 
     def _samples(self) -> Iterator[str]:
-        for mover in self._rig.observer.movers:
-            for name, start, probes in _SAMPLE_MOVES:
-                got, cycles = self._rig.move(mover, Move(_FLOOR, 8, 16, start))
+        for mover in rules.MOVERS:
+            for name, start, probes in SAMPLE_MOVES:
+                got, cycles = self._rig.move(mover, Move(FLOOR, 8, 16, start))
                 self._report.figures.append(Figure(mover, name, cycles, probes=got.probes))
-                yield from faults.in_count(f"{name}: {mover}: probes", probes[mover], got.probes)
+                if mover in probes:
+                    what = f"{name}: {mover}: probes"
+                    yield from faults.in_count(what, probes[mover], got.probes)
 
     def _play(self) -> Iterator[str]:
         moves: Counter[Move] = Counter()
@@ -221,27 +210,28 @@ class _Verifier:
             for slot in update.probes:
                 move = update.move(slot)
                 moves[move] += 1
-                expected = rules.MOVERS[update.mover](move)
-                found = faults.in_move(update.mover, move, expected, update.moved(slot))
+                found = faults.in_move(update.mover, move, update.moved(slot))
                 yield from _first(f"{place}, actors[{slot}] ({update.kinds[slot]})", found)
             yield from _first(place, faults.in_pass(update.pair_routine, update.crowd, update.seen))
         if not moves:
             yield "no actor was given to a mover"
             return
-        for mover in self._rig.observer.movers:
-            self._time(mover, moves)
+        # Every mover is timed on the same moves, whichever made them in play.
+        work = f"mean of {moves.total():,} recorded moves"
+        for mover, (cycles, probes) in self._rig.mean_costs(list(rules.MOVERS), moves).items():
+            self._report.cycles[mover] = mean = round(cycles, 1)
+            self._report.figures.append(Figure(mover, work, mean, probes=round(probes, 2)))
+        self._rig.load_level(next(iter(moves)).level)
+        self._prepare("edge", "survey_level", "at level load")
 
-    def _time(self, mover: str, moves: Counter[Move]) -> None:
-        """Every mover is timed on the same moves, whichever made them in play."""
-        cycles = probes = 0
-        for move, times in moves.items():
-            got, spent = self._rig.move(mover, move)
-            cycles += spent * times
-            probes += got.probes * times
-        total = moves.total()
-        self._report.cycles[mover] = mean = round(cycles / total, 1)
-        work = f"mean of {total:,} recorded moves"
-        self._report.figures.append(Figure(mover, work, mean, probes=round(probes / total, 2)))
+    def _random(self) -> Iterator[str]:
+        for index, move in enumerate(islice(scatter.moves(seed=0), self._random_cases)):
+            got, _ = self._rig.move("edge", move, slot=index % rules.SLOTS)
+            yield from _first(f"random move {index}", faults.in_move("edge", move, got))
+        for index, crowd in enumerate(islice(scatter.crowds(seed=0), self._random_cases)):
+            self._rig.place(crowd)
+            seen, _ = self._rig.run_pass("grouped")
+            yield from _first(f"random crowd {index}", faults.in_pass("grouped", crowd, seen))
 
     def _goldens(self) -> Iterator[str]:
         for result in self._replays.results:

@@ -1,8 +1,19 @@
 ; The collision routines: all that a game needs to know to link them.
 ;
-; Assemble the .s files of this folder and link them with segments named ZEROPAGE, BSS,
-; LEVEL (960 bytes of any RAM), CODE and RODATA. Fill level_map and the actor arrays, and
-; export on_hit. The routines own their zero page, so they must not be called from an interrupt.
+; Assemble the .s files of this folder, and give the linker these segments:
+;
+;   ZEROPAGE        the routines own their bytes, so they must not be called from an interrupt
+;   BSS             the actors; link actors.s first, or page crossings may add a few cycles
+;   COLLISION       code and tables, in ROM, with align = $100
+;   COLLISION_RAM   the level and what is prepared from it, in any RAM, with align = $100
+;
+; None of that RAM need be cleared. Fill level_map and the actor arrays, and export on_hit.
+;
+; A game needs only actors.s and the files of the routines that it calls:
+;
+;   naive, masked, grouped   the file of that name
+;   step, sweep              the file of that name, level.s, probe.s and take.s
+;   edge                     edge.s, level.s and survey.s
 ;
 ; Positions and sizes are whole pixels. Velocities and remainders are signed 16-bit numbers of
 ; 1/256 pixel. Cycle counts include the JSR and the RTS.
@@ -15,7 +26,7 @@ LEVEL_HEIGHT  = LEVEL_ROWS * TILE_SIZE
 PIXEL         = 256                     ; one pixel, in the units of velocity
 MAX_SPEED     = 16 * PIXEL              ; a frame, either way
 
-; What a byte of level_map can be. level.s draws each.
+; What a byte of level_map can be. shapes.inc draws each.
 .enum Shape
     empty
     full
@@ -30,6 +41,7 @@ MAX_SPEED     = 16 * PIXEL              ; a frame, either way
     thin_floor
     thin_wall
 .endenum
+SHAPES = Shape::thin_wall + 1
 
 ; A Shape for each tile, row by row. Every pixel outside the level is solid.
 .global level_map
@@ -46,11 +58,17 @@ MAX_SPEED     = 16 * PIXEL              ; a frame, either way
 .global actor_sy_lo, actor_sy_hi
 
 ; Actor against the level. X is the slot, and survives.
-.global step, sweep                     ; move the actor by its velocity
+.global step, sweep, edge               ; move the actor by its velocity; edge is the quickest
 .global probe_actor                     ; carry set if its box, shifted by A and Y, meets a solid
 
+; edge needs this after any change to level_map.
+.global survey_level
+
 ; Actor against actor.
-.global masked                          ; call on_hit for each pair that meets
+.global naive, masked, grouped          ; call on_hit for each pair that meets, in the same order
+
+; grouped needs this after a spawn, a removal, or a change of team or mask.
+.global regroup
 
 ; The game supplies this. X and Y are the slots, X the lower, and both must survive. It may
 ; change velocities. Removing, spawning, and changing a box, team or mask must wait for the end

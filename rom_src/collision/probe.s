@@ -22,7 +22,7 @@ first_line:   .res 1                    ; index in shapes of a tile's topmost li
 shape_start:  .res 1
 slot:         .res 1
 
-.rodata
+collision_page
 
 ; By an edge's place in its tile: the pixels from there rightwards, and from there leftwards.
 from_left:  .byte $FF, $7F, $3F, $1F, $0F, $07, $03, $01
@@ -33,8 +33,6 @@ from_right: .byte $80, $C0, $E0, $F0, $F8, $FC, $FE, $FF
     lsr a
     lsr a
 .endmacro
-
-.code
 
 ; Probe an actor's box, shifted. The box is worked out from the actor's arrays every time.
 ; In:       X = slot; A, Y = signed shift across and down, -16 to 16

@@ -19,7 +19,7 @@ pixels_left: .res 1
     jsr probe_actor
 .endmacro
 
-.code
+collision_page
 
 ; Move an actor by its velocity, following slopes and stopping at solids.
 ; In:       X = slot

@@ -29,13 +29,13 @@ distance:    .res 1                     ; signed vertical pixels
     sta edge
 .endmacro
 
-.code
+collision_page
 
 ; Move an actor by its velocity, following slopes and stopping at solids.
 ; In:       X = slot
 ; Out:      the actor's position and remainders; a blocked axis has its velocity zeroed
 ; Clobbers: A, Y
-; Cycles:   at most 2,450, plus 65 probes
+; Cycles:   at most 2,475, plus 65 probes
 .proc sweep
     lda #0
     sta probe_left + 1

@@ -5,7 +5,7 @@
 .segment "HEADER"
 
     .byte "NES", $1A
-    .byte 1                             ; 16 KiB of program
+    .byte 2                             ; 32 KiB of program
     .byte 1                             ; 8 KiB of graphics
     .byte %00000001                     ; mapper 0, vertical mirroring
     .byte %00001000                     ; NES 2.0

@@ -5,6 +5,10 @@
 GRAVITY    = PIXEL / 4                  ; a frame, each frame
 FALL_SPEED = 6 * PIXEL                  ; gravity adds no more from here
 
+.zeropage
+
+any_removed: .res 1
+
 .bss
 
 actor_facing:  .res MAX_ACTORS          ; a Facing
@@ -79,7 +83,7 @@ actor_removed: .res MAX_ACTORS          ; 1 from a handler's decision until the 
 
 ; Bring every mask into line with the bump option. Not for use during a pass.
 ; In:       enemies_bump
-; Out:      the masks
+; Out:      the masks, and the groups to match
 ; Clobbers: A, X, Y
 .proc refresh_masks
     ldx #MAX_ACTORS - 1
@@ -87,15 +91,30 @@ actor_removed: .res MAX_ACTORS          ; 1 from a handler's decision until the 
     jsr set_mask
     dex
     bpl :-
+    jmp regroup
+.endproc
+
+; Have an actor removed once the pass is over.
+; In:       X = slot
+; Out:      its mark
+; Clobbers: A
+.proc mark_removed
+    lda #1
+    sta actor_removed, x
+    sta any_removed
     rts
 .endproc
 
 ; Empty the slots that handlers marked during the pass.
 ; In:       actor_removed
-; Out:      actor_kind, actor_removed
-; Clobbers: A, X
+; Out:      actor_kind, actor_removed, and the groups to match
+; Clobbers: A, X, Y
 .proc remove_marked
-    ldx #MAX_ACTORS - 1
+    lda any_removed
+    bne :+
+    rts
+
+:   ldx #MAX_ACTORS - 1
 @slot:
     lda actor_removed, x
     beq @next
@@ -105,7 +124,8 @@ actor_removed: .res MAX_ACTORS          ; 1 from a handler's decision until the 
 @next:
     dex
     bpl @slot
-    rts
+    sta any_removed                     ; either way, A is zero
+    jmp regroup
 .endproc
 
 ; Which way leads away from another actor? Two actors always get opposite answers.

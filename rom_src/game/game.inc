@@ -26,15 +26,18 @@ ENEMY  = %100
 
 ; Each member is named after its routine, which is how the harness finds them.
 .enum Mover
+    edge
     sweep
     step
 .endenum
 MOVERS = Mover::step + 1
 
 .enum PairRoutine
+    grouped
     masked
+    naive
 .endenum
-PAIR_ROUTINES = PairRoutine::masked + 1
+PAIR_ROUTINES = PairRoutine::naive + 1
 
 MAX_HEALTH = 5
 NAME_LENGTH = 8                         ; tiles in the name of a choice, padded with blanks
@@ -70,7 +73,7 @@ NAME_LENGTH = 8                         ; tiles in the name of a choice, padded 
 
 ; cast.s
 .global actor_facing, actor_timer, actor_removed
-.global spawn, remove_marked, refresh_masks, face, side_away, fall, on_ground
+.global spawn, mark_removed, remove_marked, refresh_masks, face, side_away, fall, on_ground
 
 ; player.s
 .globalzp health, keys

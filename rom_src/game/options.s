@@ -23,19 +23,22 @@ option_choices: .byte MOVERS,        PAIR_ROUTINES, 2
     .res NAME_LENGTH - .strlen(text), ' '
 .endmacro
 
-.define MOVER_ADDRESSES sweep, step
+.define MOVER_ADDRESSES edge, sweep, step
 mover_lo: .lobytes MOVER_ADDRESSES
 mover_hi: .hibytes MOVER_ADDRESSES
 mover_names:
+    name "EDGE"
     name "SWEEP"
     name "STEP"
 .assert * - mover_lo = MOVERS * (2 + NAME_LENGTH), error, "a mover needs an address and a name"
 
-.define PAIR_ADDRESSES masked
+.define PAIR_ADDRESSES grouped, masked, naive
 pair_routine_lo: .lobytes PAIR_ADDRESSES
 pair_routine_hi: .hibytes PAIR_ADDRESSES
 pair_routine_names:
+    name "GROUPED"
     name "MASKED"
+    name "NAIVE"
 .assert * - pair_routine_lo = PAIR_ROUTINES * (2 + NAME_LENGTH), error
 
 bump_names:

@@ -125,7 +125,7 @@ aim_hi: .hibytes AIMS
     inc hud_stale
     dec health
     bne :+
-    inc actor_removed, x
+    jsr mark_removed
 :   set_velocity actor_vy_lo, actor_vy_hi, -RECOIL_LIFT
     jsr side_away
     bne @left
@@ -144,7 +144,7 @@ aim_hi: .hibytes AIMS
 .proc key_hit
     lda actor_removed, x
     bne @done
-    inc actor_removed, x
+    jsr mark_removed
     inc keys
     inc hud_stale
 @done:
@@ -162,7 +162,7 @@ aim_hi: .hibytes AIMS
     beq @done
     cmp #MAX_HEALTH
     bcs @done
-    inc actor_removed, x
+    jsr mark_removed
     inc health
     inc hud_stale
 @done:

@@ -119,7 +119,9 @@ ROOMS = * - room_hi
     lda room_hi, x
     sta source + 1
     jsr load_tiles
+    jsr survey_level
     jsr load_cast
+    jsr regroup
     lda #START_HEALTH
     sta health
     lda #0

@@ -47,13 +47,15 @@ def huddle(*kinds, bump=False):
 
 def test_buttons_switch_the_options_and_the_screen_names_them():
     game = started()
-    assert status_line(game) == ["***--", "00/07", "SWEEP", "MASKED", "OFF"]
+    assert status_line(game) == ["***--", "00/07", "EDGE", "GROUPED", "OFF"]
     tap(game, Button.SELECT)
-    assert status_line(game)[2:] == ["STEP", "MASKED", "OFF"]
+    assert status_line(game)[2:] == ["SWEEP", "GROUPED", "OFF"]
     tap(game, Button.START | Button.B)
-    assert status_line(game)[2:] == ["STEP", "MASKED", "ON"]
-    tap(game, Button.START | Button.SELECT)
-    assert status_line(game)[2:] == ["SWEEP", "MASKED", "OFF"]
+    assert status_line(game)[2:] == ["SWEEP", "MASKED", "ON"]
+    tap(game, Button.B | Button.SELECT)
+    assert status_line(game)[2:] == ["STEP", "NAIVE", "ON"]
+    tap(game, Button.START | Button.B | Button.SELECT)
+    assert status_line(game)[2:] == ["EDGE", "GROUPED", "OFF"]
 
 
 def test_the_status_line_follows_keys_and_health():
@@ -88,14 +90,16 @@ def test_terrain_is_drawn_on_exactly_its_solid_pixels():
             assert bytes(a | b for a, b in zip(low, high, strict=True)) == rules.SHAPES[shape]
 
 
-def test_a_marked_key_stays_in_the_pass_and_is_collected_once():
+@pytest.mark.parametrize("routine", rules.PAIR_ROUTINES)
+def test_a_key_removed_in_mid_pass_stays_to_its_end_and_is_collected_once(routine):
     rig = huddle("player", "key", "player")
-    seen, _ = rig.run_pass("masked")
+    seen, _ = rig.run_pass(routine)
     assert seen.hits == [(0, 1), (1, 2)]
     assert rig.game["keys"] == 1
     assert rig.observer.kinds() == {0: "player", 1: "key", 2: "player"}
     rig.game.call("remove_marked")
     assert rig.observer.kinds() == {0: "player", 2: "player"}
+    assert rig.run_pass(routine)[0].hits == []
 
 
 def test_no_handler_changes_a_box_team_or_mask():

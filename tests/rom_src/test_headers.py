@@ -5,13 +5,13 @@ import re
 
 import pytest
 
-from harness.lab import rules
+from harness.lab import rules, scatter
 from harness.lab.build import SOURCE
 from harness.lab.rules import COLUMNS, MAX_SPEED, ROWS, SLOTS, TILE_SIZE, Actor, Level, Motion, Move
+from tests.rom_src.levels import EMPTY, level_of
 
 RTS = 0x60
 JSR_AND_RTS = 12
-EMPTY = Level(("empty",) * COLUMNS * ROWS)
 
 HEADERS = {
     name: header
@@ -44,7 +44,7 @@ def split(rig, callee, run):
 
 
 def test_every_routine_lists_inputs_outputs_and_clobbers():
-    assert {"masked", "step", "sweep", "reset"} <= HEADERS.keys()
+    assert {*rules.PAIR_ROUTINES, *rules.MOVERS, "reset"} <= HEADERS.keys()
     for name, header in HEADERS.items():
         assert re.search(r"; In: .*; Out: .*; Clobbers: ", header, re.DOTALL), name
 
@@ -90,7 +90,7 @@ def test_take(rig, axis):
     assert_worst(f"take_{axis}", [cost(velocity) for velocity in range(-512, 512, 64)])
 
 
-@pytest.mark.parametrize("mover", rules.MOVERS)
+@pytest.mark.parametrize("mover", rules.MODELS)
 def test_mover(rig, cases, mover):
     """Full speed on both axes: in the air, to a border just in reach, and on to a long slope."""
     speeds = (-MAX_SPEED, MAX_SPEED)
@@ -105,6 +105,8 @@ def test_mover(rig, cases, mover):
         Move(level, 1, 1, Motion(100, y, vx=vx, vy=MAX_SPEED))
         for level, y, vx in itertools.product((falling, rising), range(80, 102), speeds)
     ]
+    # An exact half is the dearest to round.
+    moves += [move._replace(start=move.start._replace(sx=-128, sy=-128)) for move in moves]
     moves += [case.move for case in cases.moves[::5]]
     assert_worst(
         mover,
@@ -112,10 +114,48 @@ def test_mover(rig, cases, mover):
     )
 
 
-def test_masked(rig):
+def test_edge(rig, cases):
+    """The two dear moves were found by hill climbing on the tiles round the box."""
+    fixed, each_pixel = promised("edge")
+
+    def share_of_bound(move):
+        across, _ = rules.take_pixels(move.start.vx, move.start.sx)
+        return rig.move("edge", move, SLOTS - 1)[1] / (fixed + each_pixel * abs(across))
+
+    shaft = level_of({(6, 9): "ceiling_right", (4, 10): "thin_wall", (6, 11): "steep_up"})
+    walls = dict.fromkeys([(4, 6), (6, 9)], "thin_wall")
+    nook = level_of(walls | dict.fromkeys([(6, 8), (5, 10)], "gentle_up_low"))
+    for dear in (
+        Move(shaft, 12, 24, Motion(38, 55, 128, 128, 0, 15 * rules.PIXEL)),
+        Move(nook, 7, 24, Motion(38, 47, -128, 128, -rules.PIXEL, 15 * rules.PIXEL)),
+    ):
+        assert 0.9 <= share_of_bound(dear) <= 1
+    others = [*(case.move for case in cases.moves), *itertools.islice(scatter.moves(seed=2), 2000)]
+    assert max(map(share_of_bound, others)) <= 1
+
+
+def test_survey_level(rig):
+    costs = []
+    for shape in rules.SHAPES:
+        rig.load_level(Level((shape,) * COLUMNS * ROWS))
+        costs.append((rig.game.call("survey_level").cycles, 0))
+    assert_worst("survey_level", costs)
+
+
+def test_regroup(rig):
+    """Every actor has a mask of its own, or all but a few do; and each wants all the others."""
+    costs = []
+    for masks in range(1, SLOTS + 1):
+        rig.place({slot: Actor(0, 0, 1, 1, 0xFF, 1 + slot % masks) for slot in range(SLOTS)})
+        costs.append((rig.game.call("regroup").cycles, 0))
+    assert_worst("regroup", costs)
+
+
+@pytest.mark.parametrize("routine", rules.PAIR_ROUTINES)
+def test_pair_routine(rig, routine):
     """Every pair hits, with each box starting before the one that it is compared with, or after."""
     costs = []
     for corner in (lambda slot: 50, lambda slot: 50 + slot // 2, lambda slot: 50 - slot // 2):
         rig.place({slot: Actor(corner(slot), corner(slot), 24, 24, 1, 1) for slot in range(SLOTS)})
-        costs.append(split(rig, "on_hit", lambda: rig.game.call("masked").cycles))
-    assert_worst("masked", costs)
+        costs.append(split(rig, "on_hit", lambda: rig.game.call(routine).cycles))
+    assert_worst(routine, costs)

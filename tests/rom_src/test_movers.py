@@ -1,4 +1,4 @@
-"""step and sweep on the ROM."""
+"""step, sweep and edge on the ROM."""
 
 import itertools
 import random
@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.lab import rules
+from harness.lab import faults, rules
 from harness.lab.rules import HEIGHT, MAX_SPEED, PIXEL, WIDTH, Level, Motion, Move
+from tests.rom_src.levels import EMPTY, level_of
 
 pytestmark = pytest.mark.parametrize("mover", rules.MOVERS)
 
 TILES = rules.COLUMNS * rules.ROWS
-EMPTY = Level(("empty",) * TILES)
 
 
 def scattered(seed, density):
@@ -41,14 +41,16 @@ moves = st.builds(Move, st.sampled_from(LEVELS), between(1, 16), between(1, 24),
 def test_all_shipped_moves(rig, cases, mover):
     assert len(cases.moves) == 1500
     for case in cases.moves:
-        assert rig.move(mover, case.move)[0] == case.expected[mover], case.place
+        got, _ = rig.move(mover, case.move)
+        expected = case.expected[rules.MOVERS[mover]]
+        assert list(faults.in_move(mover, case.move, got, expected)) == [], case.place
 
 
 @given(move=moves, slot=between(0, rules.SLOTS - 1))
 def test_any_move_matches_the_model(rig, mover, move, slot):
     moved, _ = rig.move(mover, move, slot)
-    assert moved == rules.MOVERS[mover](move)
-    if not move.level.solid(move.start.x, move.start.y, move.w, move.h):
+    assert list(faults.in_move(mover, move, moved)) == []
+    if rules.starts_free(move):
         assert not move.level.solid(moved.end.x, moved.end.y, move.w, move.h)
 
 
@@ -60,7 +62,7 @@ def test_borders_are_solid_and_nothing_wraps_round(rig, mover, w, h):
     speeds = (-MAX_SPEED, -PIXEL, 0, PIXEL, MAX_SPEED)
     for x, y, vx, vy in itertools.product(xs, ys, speeds, speeds):
         move = Move(EMPTY, w, h, Motion(x, y, vx=vx, vy=vy))
-        assert rig.move(mover, move)[0] == rules.MOVERS[mover](move), move.start
+        assert list(faults.in_move(mover, move, rig.move(mover, move)[0])) == []
 
 
 @pytest.mark.parametrize(
@@ -88,3 +90,37 @@ def test_x_survives_and_other_slots_are_untouched(rig, mover):
     before = [rig.actors.read(slot) for slot in range(rules.SLOTS)]
     assert rig.game.call(mover, x=7).registers.x == 7
     assert [slot for slot, was in enumerate(before) if rig.actors.read(slot) != was] == [7]
+
+
+def test_only_step_sticks_to_a_down_slope_while_rising(rig, mover):
+    """Too slow a rise to take a pixel, so nothing but its sign can matter."""
+    slope = level_of({(10, 10): "steep_down"})
+    walking = Move(slope, 8, 8, Motion(80, 72, vx=3 * PIXEL))
+    rising = walking._replace(start=walking.start._replace(vy=-1))
+    assert rig.move(mover, walking)[0].end[:2] == (83, 75)
+    assert rig.move(mover, rising)[0].end[:2] == (83, 75 if mover == "step" else 72)
+
+
+@pytest.mark.parametrize("size", [1, 8])
+@pytest.mark.parametrize(("axis", "shape"), [("x", "thin_wall"), ("y", "thin_floor")])
+def test_nothing_tunnels_through_one_pixel_at_full_speed(rig, mover, axis, shape, size):
+    """The wall is the column x = 80, and the floor the line y = 80."""
+    level = level_of({(10, n) if axis == "x" else (n, 10): shape for n in range(rules.ROWS)})
+    for gap, (speed, touching) in itertools.product(
+        range(16), ((MAX_SPEED, 80 - size), (-MAX_SPEED, 81))
+    ):
+        start = {"x": 50, "y": 50, axis: touching + (-gap if speed > 0 else gap), f"v{axis}": speed}
+        end = rig.move(mover, Move(level, size, size, Motion(**start)))[0].end
+        assert end == Motion(**{"x": 50, "y": 50, axis: touching})
+
+
+def test_a_start_inside_a_wall_ends_within_bounds(rig, mover):
+    """With only the trailing edge in the wall, the published sweep would fall to the border."""
+    level = level_of({(10, 10): "full"})
+    speeds = (-MAX_SPEED, -PIXEL, 0, PIXEL, MAX_SPEED)
+    for x, y, vx, vy in itertools.product((73, 80, 87), (73, 80, 87), speeds, speeds):
+        move = Move(level, 8, 8, Motion(x, y, vx=vx, vy=vy))
+        assert not rules.starts_free(move)
+        end = rig.move(mover, move)[0].end
+        assert abs(end.x - x) <= abs(vx) // PIXEL
+        assert abs(end.y - y) <= (abs(vx) + abs(vy)) // PIXEL

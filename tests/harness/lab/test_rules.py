@@ -15,7 +15,7 @@ def test_the_shipped_cases_are_a_true_copy():
 def test_the_mover_models_give_the_shipped_results():
     for case in SHIPPED.moves:
         for mover, expected in case.expected.items():
-            assert rules.MOVERS[mover](case.move) == expected, case.place
+            assert rules.MODELS[mover](case.move) == expected, case.place
 
 
 def test_the_masked_model_gives_the_shipped_results():

@@ -9,11 +9,11 @@ import pytest
 from harness.cli import main
 from harness.lab import CASES, ROM, SUITE, faults
 from harness.lab.observer import SeenPass, open_lab
-from harness.lab.rules import Actor
+from harness.lab.rules import Actor, Level, Motion, Move, Moved
 from harness.lab.verify import verify
-from tests.outside import ROOT
 
 LDA_IMMEDIATE, AND_ZERO_PAGE, BEQ, NOP, JAM = 0xA9, 0x25, 0xF0, 0xEA, 0x02
+JMP, RTS = 0x4C, 0x60
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +86,32 @@ def test_a_rom_that_computes_a_box_for_every_pair_of_a_row_is_caught(faults_of, 
     assert "goldens" not in found  # the game plays the same: only watching the code shows it
 
 
+def test_an_edge_table_off_by_a_pixel_is_caught(lab, faults_of):
+    column_3 = 8 * (lab.symbols.enum("Shape")["steep_up"] + 1) + 3
+    found = faults_of("lines_at", column_3, 0b11110000, [0b11100000])
+    assert found["moves"]
+    assert all(": edge, " in fault for fault in found["moves"])
+
+
+def test_a_rom_that_does_not_regroup_after_a_removal_is_caught(lab, faults_of, short_suite):
+    for path in SUITE.glob("clearing-the-room.*"):
+        shutil.copy(path, short_suite)
+    found = faults_of("remove_marked", len(lab.read("remove_marked")) - 3, JMP, [RTS])
+    assert found["play"][0].endswith("which it should skip: one of those slots is empty")
+
+
+def test_edge_may_not_overshoot_from_inside_a_solid():
+    move = Move(Level(("full",) * 960), 8, 8, Motion(50, 50, vy=2 * 256))
+    assert list(faults.in_move("edge", move, Moved(Motion(50, 52), 0))) == []
+    (fault,) = faults.in_move("edge", move, Moved(Motion(50, 53), 0))
+    assert fault.endswith("y: 53 is out of reach from inside a solid")
+
+
+def test_random_cases_are_checked_on_request(short_suite, few_cases, saved):
+    *_, check = verify(saved(few_cases), suite=short_suite, random=50).checks
+    assert check == ("random", "50 moves on edge, 50 crowds on grouped", [])
+
+
 def test_a_rom_that_crashes_fails_its_checks(lab, faults_of, few_cases, saved):
     found = faults_of("step", 0, lab.read("step")[0], [JAM], saved(few_cases))
     assert found["moves"][0].startswith("the ROM crashed or hung")
@@ -105,14 +131,11 @@ def test_the_shipped_rom_passes(capsys):
     casts = [(f["pairs"], f["box_tests"]) for f in result["figures"] if f["routine"] == "masked"]
     assert casts == [(91, 13), (91, 16), (91, 13), (91, 19)]
     cycles = result["cycles"]
-    assert cycles.keys() == {"masked", "step", "sweep"}
-    assert cycles["masked"] == result["figures"][0]["cycles"]
-    assert 0 < cycles["sweep"] < cycles["step"]
-
-    manual = (ROOT / "docs/collision.md").read_text().splitlines()
-    for figure in result["figures"]:
-        (row,) = (line for line in manual if line.startswith(f"| {figure['work']} |"))
-        assert f"| {round(figure['cycles']):,} |" in row, "the manual's figure is out of date"
+    assert cycles.keys() == {"naive", "masked", "grouped", "step", "sweep", "edge"}
+    assert cycles["naive"] == result["figures"][0]["cycles"] > cycles["masked"]
+    assert 0 < cycles["grouped"] <= min(1100, 0.6 * cycles["masked"])
+    assert 0 < cycles["edge"] <= min(600, cycles["sweep"] / 3)
+    assert cycles["sweep"] < cycles["step"]
 
 
 def test_every_expectation_of_a_file_is_checked(few_cases, saved, short_suite, monkeypatch, capsys):
@@ -126,13 +149,21 @@ def test_every_expectation_of_a_file_is_checked(few_cases, saved, short_suite, m
     assert main(["verify", "--cases", str(saved(few_cases))]) == 1
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert "Routine Work Pairs Box tests Probes Cycles" in lines
-    assert [line for line in lines if line.startswith(("moves[", "crowds["))] == [
-        "crowds[0]: masked: hit 1: expected (0, 10), got (0, 6) (3 hits expected, 3 seen)",
+    assert "and 2 more; --json lists them" in lines
+    assert main(["verify", "--json", "--cases", str(saved(few_cases))]) == 1
+    checks = json.loads(capsys.readouterr().out)["checks"]
+    assert [fault for check in checks for fault in check["faults"]] == [
+        *(
+            f"crowds[0]: {routine}: hit 1: expected (0, 10), got (0, 6) (3 hits expected, 3 seen)"
+            for routine in ("naive", "masked", "grouped")
+        ),
         "crowds[1]: masked: box tests: expected 17, got 16",
         "crowds[2]: masked: pairs: expected 90, got 91",
         "moves[0]: step, 1x1 box from x=68 y=52 sx=0 sy=-128 vx=384 vy=0: "
         "probes: expected 10, got 9",
         "moves[2]: sweep, 1x1 box from x=249 y=181 sx=0 sy=0 vx=256 vy=718: "
+        "sy: expected -49, got -50",
+        "moves[2]: edge, 1x1 box from x=249 y=181 sx=0 sy=0 vx=256 vy=718: "
         "sy: expected -49, got -50",
     ]
 

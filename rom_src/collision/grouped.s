@@ -1,0 +1,163 @@
+; grouped: masked's hits in masked's order, without visiting any pair that cannot match.
+;
+; Who wants whom changes only when the cast does, so regroup works it out then. For each mask in
+; use it threads a chain through the live slots that the mask wants. Actors with the same mask
+; share a chain, and each joins it at its own slot.
+
+.include "internal.inc"
+.include "boxes.inc"
+
+END  = 0                                ; of a chain; slot 0 is never the upper of a pair
+NONE = $FF                              ; of the rows
+
+.segment "COLLISION_RAM"
+
+; For each mask, and in that for each slot: the next slot up that the mask wants, or END.
+.align MAX_ACTORS
+chains:     .res MAX_ACTORS * MAX_ACTORS
+chain_mask: .res MAX_ACTORS             ; whose chain each is
+
+; By slot, for the actors that have a partner above them.
+row_chain_lo: .res MAX_ACTORS
+row_chain_hi: .res MAX_ACTORS
+row_after:    .res MAX_ACTORS           ; the next such actor, or NONE
+first_row:    .res 1
+
+.zeropage
+
+chain:       .res 2
+chains_made: .res 1
+link:        .res 1                     ; where the next row's slot goes, from row_after
+slot:        .res 1
+wanted:      .res 1
+kept_box
+
+collision_page
+
+; Call on_hit for the same pairs as masked, in the same order. The harness watches the labels
+; row_box and box_test, and reads X and Y there.
+; In:       the actor arrays; regroup has run since the cast last changed
+; Out:      nothing
+; Clobbers: A, X, Y
+; Cycles:   at most 32,300, plus 496 calls of on_hit
+.proc grouped
+    ldx first_row
+    bpl row
+    rts
+
+row:
+    lda row_chain_lo, x
+    sta chain
+    lda row_chain_hi, x
+    sta chain + 1
+    txa
+    tay
+    lda (chain), y
+    tay
+row_box:
+    keep_box
+    jmp box_test
+
+next_pair:
+    lda (chain), y
+    .assert END = 0, error
+    beq next_row
+    tay
+box_test:
+    test_kept_box next_pair
+    jsr on_hit
+    jmp next_pair
+
+next_row:
+    lda row_after, x
+    tax
+    bpl row
+    rts
+.endproc
+
+collision_page
+
+chain_lo:
+    .repeat MAX_ACTORS, i
+        .lobytes chains + i * MAX_ACTORS
+    .endrepeat
+chain_hi:
+    .repeat MAX_ACTORS, i
+        .hibytes chains + i * MAX_ACTORS
+    .endrepeat
+
+; Work out the pairs that grouped will visit. Not for use during a pass.
+; In:       actor_kind, actor_team, actor_mask
+; Out:      the chains and rows
+; Clobbers: A, X, Y
+; Cycles:   at most 27,600
+.proc regroup
+    ldx #first_row - row_after
+    stx link
+    ldy #0
+    sty chains_made
+
+@slot:
+    lda actor_kind, y
+    beq @next_slot
+    lda actor_mask, y
+    ldx chains_made
+@search:                                ; newest first, since neighbours are often of one kind
+    dex
+    bmi @new_mask
+    cmp chain_mask, x
+    bne @search
+    lda chain_lo, x
+    sta chain
+    lda chain_hi, x
+    sta chain + 1
+
+@join:
+    lda (chain), y
+    beq @next_slot                      ; it wants nobody above it
+    lda chain
+    sta row_chain_lo, y
+    lda chain + 1
+    sta row_chain_hi, y
+    tya
+    ldx link
+    sta row_after, x
+    sta link
+@next_slot:
+    iny
+    cpy #MAX_ACTORS
+    bne @slot
+
+    ldx link
+    lda #NONE
+    sta row_after, x
+    rts
+
+    ; Thread a chain from the top down to this slot, the lowest that will use it.
+@new_mask:
+    ldx chains_made
+    inc chains_made
+    sta chain_mask, x
+    sta wanted
+    lda chain_lo, x
+    sta chain
+    lda chain_hi, x
+    sta chain + 1
+    sty slot
+    ldx #END
+    ldy #MAX_ACTORS
+@thread:
+    dey
+    txa
+    sta (chain), y
+    cpy slot
+    beq @join
+    lda actor_team, y
+    and wanted
+    beq @thread
+    lda actor_kind, y
+    beq @thread
+    tya
+    tax
+    bne @thread                         ; always
+.endproc
