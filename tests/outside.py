@@ -1,6 +1,7 @@
 """Finds test data that others made and that this repository may not hold."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,11 @@ from harness.conformance.sources import ACCURACY_COIN, TEST_ROMS, default_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+
+# In CI a core that failed to compile must fail these tests, not skip them.
+needs_compiler = pytest.mark.skipif(
+    not (shutil.which("cc") or os.environ.get("CI")), reason="needs a C compiler"
+)
 
 
 def shared_file(name):

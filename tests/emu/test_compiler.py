@@ -14,7 +14,7 @@ from emu import backend, core_description
 from emu.compiler.build import BuildError, compile_unit
 from emu.compiler.subset import UnsupportedError
 from emu.compiler.translate import translate
-from tests.outside import ROOT
+from tests.outside import ROOT, needs_compiler
 
 PRELUDE = """\
 from enum import IntEnum
@@ -33,10 +33,6 @@ class Chip(Part):
     flag: bool
 """
 FIRST_LINE = PRELUDE.count("\n") + 1
-
-needs_compiler = pytest.mark.skipif(
-    backend.compiled_core().module is None and not os.environ.get("CI"), reason="needs a C compiler"
-)
 
 
 def load(name, file):

@@ -1,0 +1,60 @@
+"""What users install: a wheel built from the sdist, with and without a C compiler."""
+
+import os
+import subprocess
+import sys
+import tarfile
+import zipfile
+
+import pytest
+
+from tests.outside import ROOT, needs_compiler
+
+
+def python(*arguments, cwd, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    result = subprocess.run(
+        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def install(folder, **environment):
+    """Returns the unpacked wheel, its file name, and what the build said."""
+    python("-m", "build", "--no-isolation", "--sdist", "--outdir", folder, cwd=ROOT)
+    with tarfile.open(next(folder.glob("*.tar.gz"))) as sdist:
+        assert not [name for name in sdist.getnames() if name.endswith((".so", ".pyd"))]
+        sdist.extraction_filter = getattr(tarfile, "data_filter", None)
+        sdist.extractall(folder / "source")
+    (source,) = (folder / "source").iterdir()
+    built = python(
+        "-m", "build", "--no-isolation", "--wheel", "-o", folder, cwd=source, **environment
+    )
+    (wheel,) = folder.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "site")
+    return folder / "site", wheel.name, built.stdout + built.stderr
+
+
+@needs_compiler
+def test_the_wheel_verifies_the_lab_on_its_own_compiled_core(tmp_path):
+    site, name, _ = install(tmp_path)
+    assert "none-any" not in name
+    assert (
+        str(site) in python("-c", "import emu._compiled as c; print(c.__file__)", cwd=site).stdout
+    )
+    assert "compiled core" in python("-m", "harness", "--version", cwd=site).stdout
+    python("-m", "harness", "verify", cwd=site)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="CC does not choose the compiler there")
+def test_with_no_c_compiler_it_installs_and_warns(tmp_path):
+    site, name, log = install(tmp_path, CC="no-such-compiler")
+    assert name.endswith("py3-none-any.whl")
+    assert "times slower" in log
+    assert "interpreted core" in python("-m", "harness", "--version", cwd=site).stdout
+    result = python(
+        "-c", "import emu, harness.lab as l; emu.Console(l.ROM).run_frames(1)", cwd=site
+    )
+    assert result.stderr.count("Install a C compiler") == 1
