@@ -45,9 +45,9 @@ def assemble(
         block[start : start + len(cartridge.trainer)] = cartridge.trainer
 
     board = twin(MAPPERS[cartridge.mapper], core)
-    mapper = board(memory, _mirroring(cartridge), submapper(cartridge, chips), cartridge.battery)
+    mapper = board(memory, _mirroring(cartridge), cartridge.submapper, cartridge.battery)
     machine = twin(Machine, core)(mapper, observer, power_on.alignment)
-    machine.cpu.magic, machine.cpu.stable_stores = chips.magic, chips.stable_stores
+    fit_chips(machine, cartridge, chips)
     machine.power_on()
     return machine
 
@@ -62,7 +62,14 @@ def ram_regions(memory: Memory) -> dict[str, slice]:
     }
 
 
-def submapper(cartridge: Cartridge, chips: Chips) -> int:
+def fit_chips(machine: Machine, cartridge: Cartridge, chips: Chips) -> None:
+    machine.cpu.magic = chips.magic
+    machine.cpu.stable_stores = chips.stable_stores
+    machine.ports.warms_up = chips.ppu_warm_up
+    machine.mapper.submapper = _submapper(cartridge, chips)
+
+
+def _submapper(cartridge: Cartridge, chips: Chips) -> int:
     """A header that names its chip overrides the setting."""
     if chips.old_mmc3 and (cartridge.mapper, cartridge.submapper) == (4, 0):
         return OLD_MMC3_SUBMAPPER

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emu import backend
-from emu.assembly import assemble, submapper
+from emu.assembly import assemble, fit_chips
 from emu.cartridge import Cartridge, load
 from emu.core.bus import IRQ, NMI
 from emu.core.machine import Machine
@@ -249,7 +249,7 @@ class Console:
         settings = parse_settings(bytes(saved.blocks.pop(SETTINGS, b"")))
         self._snapshots.restore(saved)
         self._power_on, self._chips = settings
-        self._machine.mapper.submapper = submapper(self._cartridge, self._chips)
+        fit_chips(self._machine, self._cartridge, self._chips)
 
     # Internals
 

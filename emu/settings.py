@@ -38,12 +38,14 @@ class Chips:
 
     `magic` is the constant in the unstable opcodes $8B and $AB. With `stable_stores`, $93, $9B,
     $9C, $9E and $9F keep their address when it crosses a page, as older 6502 references say.
-    `old_mmc3` picks the first MMC3's IRQ rule, as NES 2.0 submapper 4 also does.
+    `old_mmc3` picks the first MMC3's IRQ rule, as NES 2.0 submapper 4 also does. With
+    `ppu_warm_up`, the PPU ignores most writes for a frame after reset, as in a front-loading NES.
     """
 
     magic: int = 0xFF
     stable_stores: bool = False
     old_mmc3: bool = False
+    ppu_warm_up: bool = False
 
     def __post_init__(self) -> None:
         if type(self.magic) is not int or not 0 <= self.magic <= 0xFF:

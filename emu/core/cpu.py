@@ -34,8 +34,8 @@ class Cpu(Part):
     overflow: bool
     negative: bool
     jammed: bool
-    magic: int  # bits that ANE and LXA take as set, whatever A holds; it varies between chips
-    stable_stores: bool  # see `store_unstable`
+    magic: Annotated[int, UNSAVED]  # bits that ANE and LXA take as set, whatever A holds
+    stable_stores: Annotated[bool, UNSAVED]  # see `store_unstable`
     polled: Annotated[int, UNSAVED]  # interrupts that the running instruction has noticed
     heeded: Annotated[int, UNSAVED]  # NMI | IRQ, unless a routine is being timed
 

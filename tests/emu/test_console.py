@@ -63,8 +63,10 @@ def test_a_frame_ends_as_vblank_begins(nes):
 
 
 def test_the_screen_is_a_new_rgb_array(nes):
-    nes.ppu_memory[0x3F00] = 0x30
+    nes.ppu_memory[0x3F00] = 0x0F
+    nes.run_frames(1)
     old = nes.screen
+    nes.ppu_memory[0x3F00] = 0x30
     nes.run_frames(1)
     assert (old.shape, old.dtype, old.max()) == ((240, 256, 3), np.uint8, 0)
     assert nes.screen.min() == 255

@@ -2,7 +2,7 @@
 
 import pytest
 
-from emu import Console
+from emu import Chips, Console
 from tests import tiny
 from tests.emu.helpers import VBLANK_CYCLE, at_cycle, run, state_of
 
@@ -27,10 +27,12 @@ def field(nes, name):
     return state_of(nes)[f"ppu.{name}"]
 
 
-def test_writes_are_ignored_until_the_first_pre_render_line():
-    def scroll_after(cycle):
-        return field(run(at_cycle(cycle - 5) + store("$2005", 7)), "scroll.fine_x")
+def test_a_ppu_that_warms_up_ignores_writes_until_the_first_pre_render_line():
+    def scroll_after(cycle, warm_up=True):
+        nes = run(at_cycle(cycle - 5) + store("$2005", 7), chips=Chips(ppu_warm_up=warm_up))
+        return field(nes, "scroll.fine_x")
 
+    assert scroll_after(100, warm_up=False) == 7
     first = (261 * 341 + 1) // 3 + 1
     assert (scroll_after(first - 1), scroll_after(first)) == (0, 7)
 
@@ -86,8 +88,8 @@ def test_the_increment_can_be_a_row():
 
 
 def test_the_palette_has_six_bits_and_shares_its_backdrops():
-    nes = warm(address(0x3F10) + store("$2007", 0xFF, 0x01) + "nop")
-    assert nes.ppu_memory[0x3F00:0x3F02] + nes.ppu_memory[0x3F30:0x3F32] == b"\x3f\x0f\x3f\x01"
+    nes = warm(address(0x3F10) + store("$2007", 0xFF, 0x22) + "nop")
+    assert nes.ppu_memory[0x3F00:0x3F02] + nes.ppu_memory[0x3F30:0x3F32] == b"\x3f\x01\x3f\x22"
 
 
 def test_greyscale_masks_palette_reads():
@@ -132,6 +134,7 @@ def rendering(steps, oam=(), chr=SOLID["chr"], vram=None, mask=0x1E, end=(250, 0
         now = start + 4
     source += f"done: jmp done | .org $FE00 | oam: .byte {','.join(map(str, page))}"
     nes = Console(tiny.rom(source, chr=chr))
+    nes.ppu_memory[0x3F00:0x3F20] = b"\x0f" * 32
     for addr, value in (vram or {}).items():
         nes.ppu_memory[addr] = value
     nes.run_until(tiny.assemble(source)[1]["done"], max_cycles=200_000)

@@ -53,7 +53,7 @@ def test_settings_travel_with_the_state():
     nes = Console(rom)
     nes.load_state(Console(rom, power_on=settings, chips=Chips(magic=0xEE)).save_state())
     nes.power_cycle()
-    assert (nes.power_on, nes.memory[0x300], state_of(nes)["cpu.magic"]) == (settings, 0xFF, 0xEE)
+    assert (nes.power_on, nes.memory[0x300], nes._machine.cpu.magic) == (settings, 0xFF, 0xEE)
 
 
 def test_a_version_1_state_opens_whole():

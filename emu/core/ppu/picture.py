@@ -13,6 +13,11 @@ GREYSCALE: Final = 0x01
 TINT_BITS: Final = 0xE0 | GREYSCALE  # of $2001: emphasis and greyscale
 TINT_LEAD: Final = 3  # pixels already chosen but not yet through the output stage
 
+# It varies between consoles. ROMs that never set it are usually seen with these values.
+POWER_ON_PALETTE: Final = bytes.fromhex(
+    "09010001 0002020D 08100824 0000042C 09013403 00040014 083A0002 00202C08"
+)
+
 
 def palette_index(addr: int) -> int:
     """The sprite palettes' transparent entries are the background's."""
@@ -35,7 +40,7 @@ class Picture(Part):
 
     def __init__(self) -> None:
         for index in range(32):
-            self.palette[index] = 0x0F  # undefined on a console; black is the kindest guess
+            self.palette[index] = POWER_ON_PALETTE[index]
 
     def read_palette(self, addr: int) -> int:
         return self.palette[palette_index(addr)] & (0x30 if self.tint & GREYSCALE else 0x3F)

@@ -29,6 +29,10 @@ class Ports(Part):
     latch: int
     charged_at: Annotated[list[int], 8]
 
+    # A front-loading NES resets its PPU with the CPU, and most registers then ignore writes
+    # for a frame. A Famicom's PPU starts first.
+    warms_up: Annotated[bool, UNSAVED]
+
     forecasts: Annotated[bool, UNSAVED]
     steady_until: Annotated[int, UNSAVED]  # a read of $2002 before this gives the same again
     steady_status: Annotated[int, UNSAVED]
@@ -133,7 +137,7 @@ class Ports(Part):
         self.steady_until = 0
         self.charge(value, 0xFF, clock)
         register = addr & 7
-        if not self.ppu.warm and register in (0, 1, 5, 6):
+        if self.warms_up and not self.ppu.warm and register in (0, 1, 5, 6):
             return
         match register:
             case 0:

@@ -69,7 +69,7 @@ class Ppu(Part):
     odd_frame: bool
     skipped_dot: bool
     frame_ended: bool
-    warm: bool  # most registers ignore writes until the first pre-render line
+    warm: bool  # whether a pre-render line has passed since reset
 
     nmi_enabled: bool
     increment: int  # of `v`, after a $2007 access
