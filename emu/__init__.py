@@ -12,8 +12,12 @@ _HOMES = {
     "Chips": "settings",
     "Console": "console",
     "CycleLimitError": "errors",
+    "Event": "monitor",
+    "EventKind": "monitor",
     "FRAME_RATE": "core.timing",
+    "Instruction": "monitor",
     "JamError": "errors",
+    "Monitor": "monitor",
     "PowerOn": "settings",
     "Registers": "values",
     "RomError": "errors",
@@ -21,6 +25,7 @@ _HOMES = {
     "SAMPLE_RATE": "core.timing",
     "Shortcut": "settings",
     "StateError": "errors",
+    "Step": "monitor",
     "Visit": "values",
     "core_description": "backend",
 }
@@ -36,6 +41,11 @@ if TYPE_CHECKING:
     from emu.errors import RomError as RomError
     from emu.errors import RomWarning as RomWarning
     from emu.errors import StateError as StateError
+    from emu.monitor import Event as Event
+    from emu.monitor import EventKind as EventKind
+    from emu.monitor import Instruction as Instruction
+    from emu.monitor import Monitor as Monitor
+    from emu.monitor import Step as Step
     from emu.settings import Chips as Chips
     from emu.settings import PowerOn as PowerOn
     from emu.settings import Shortcut as Shortcut

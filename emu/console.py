@@ -2,8 +2,8 @@
 
 import operator
 import os
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,6 +19,7 @@ from emu.core.observer import STOP, Observer
 from emu.core.ppu.picture import WIDTH
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
 from emu.errors import CycleLimitError, JamError
+from emu.monitor import Monitor
 from emu.palette import to_rgb
 from emu.settings import Chips, PowerOn, Shortcut, dump_settings, parse_settings
 from emu.spaces import AddressSpace, CpuSpace, PpuSpace
@@ -80,6 +81,7 @@ class Console:
         self._machine = new
         del self._snapshots
         self.battery = battery
+        self._forget_writes()
 
     # Running
 
@@ -96,12 +98,15 @@ class Console:
             while self.cycle == start:
                 self._advance(start + 1)
 
-    def run_until(self, address: int, *, max_cycles: int) -> int:
-        """Run until the CPU next arrives at an address, and return the cycles that took."""
+    def run_until(self, address: int | Iterable[int], *, max_cycles: int) -> int:
+        """Run until the CPU next arrives at an address, or any of several. Return the cycles."""
         start = self.cycle
-        if not self._run_to(_checked("address", address, 0xFFFF), None, start, max_cycles):
+        given = address if isinstance(address, Iterable) else [address]
+        goals = [_checked("address", each, 0xFFFF) for each in given]
+        if not self._run_to(goals, None, start, max_cycles):
+            wanted = " or ".join(f"${goal:04X}" for goal in goals)
             raise CycleLimitError(
-                f"${address:04X} was not reached in {max_cycles} cycles; "
+                f"{wanted} was not reached in {max_cycles} cycles; "
                 f"the CPU is at ${self._machine.cpu.pc:04X}"
             )
         return self.cycle - start
@@ -128,7 +133,7 @@ class Console:
         cpu.heeded = 0
         try:
             self._machine.call(address)
-            if not self._run_to(before.pc, before.s, start, max_cycles):
+            if not self._run_to([before.pc], before.s, start, max_cycles):
                 raise CycleLimitError(
                     f"the routine at ${address:04X} did not return in {max_cycles} cycles; "
                     f"the CPU was at ${cpu.pc:04X}"
@@ -221,6 +226,25 @@ class Console:
         self._machine.bus.deadline = 0
         return self._watchers.accesses()
 
+    @contextmanager
+    def monitor(
+        self, *, routines: Iterable[int] = (), writes: Iterable[int] = (), steps: bool = False
+    ) -> Iterator[Monitor]:
+        """Within the `with`, list calls, returns and hazards, and mark the code that runs.
+
+        Also list each arrival at `routines` (PRG offsets) without a call, each write to `writes`
+        (addresses), and with `steps` every instruction. RAM counts as unwritten when it begins.
+        """
+        writes = [_checked("address", address, 0xFFFF) for address in writes]
+        with self._watchers.monitoring(self._machine.memory, routines, writes, steps) as monitor:
+            self._forget_writes()
+            yield monitor
+
+    def prg_offset(self, address: int) -> int | None:
+        """Where in PRG ROM the CPU now reads this address, which tells one bank from another."""
+        offset = self._machine.prg_offset(_checked("address", address, 0xFFFF))
+        return None if offset < 0 else offset
+
     # Saving
 
     @property
@@ -269,6 +293,9 @@ class Console:
         machine.rebuild()
         return machine
 
+    def _forget_writes(self) -> None:
+        self._watchers.lose_power(self._cartridge.battery or bool(self._cartridge.trainer))
+
     def _refuse_in_hook(self) -> None:
         if self._in_hook:
             raise RuntimeError("a hook may look at the console, but not run, reset or load it")
@@ -297,15 +324,15 @@ class Console:
             self._sound += mixer.samples[: 2 * mixer.sample_count]
             mixer.sample_count = 0
 
-    def _run_to(self, pc: int, s: int | None, start: int, max_cycles: int) -> bool:
+    def _run_to(self, goals: list[int], s: int | None, start: int, max_cycles: int) -> bool:
         """Returns whether the CPU got there, with that stack pointer if one is given, in time."""
         limit = start + _checked("max_cycles", max_cycles, NEVER)
         cpu = self._machine.cpu
 
         def arrived() -> bool:
-            return cpu.pc == pc and s in (None, cpu.s) and self.cycle > start
+            return cpu.pc in goals and s in (None, cpu.s) and self.cycle > start
 
-        with self._watchers.mark([pc], STOP):
+        with self._watchers.mark(goals, STOP):
             while not arrived() and self.cycle < limit:
                 self._advance(limit, arrived)
         return arrived() and self.cycle <= limit

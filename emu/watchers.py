@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from emu.core.memory import Memory
 from emu.core.observer import RECORD, STOP, Observer
+from emu.monitor import Monitor
 from emu.values import Access, Visit
 
 
 class Watchers:
-    """Any number of watches may overlap, and end in any order."""
+    """Any number of watches may overlap, and end in any order. Only the monitor is single."""
 
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
@@ -17,6 +19,7 @@ class Watchers:
         self.hooks: dict[object, tuple[int, Callable[[], object]]] = {}
         self.visit_lists: dict[object, tuple[frozenset[int], list[Visit]]] = {}
         self.access_lists: dict[object, list[Access]] = {}
+        self.monitor: Monitor | None = None
 
     @contextmanager
     def mark(self, addresses: Iterable[int], mark: int) -> Iterator[None]:
@@ -67,6 +70,24 @@ class Watchers:
             del self.access_lists[token]
             self.observer.tracing = bool(self.access_lists)
 
+    @contextmanager
+    def monitoring(
+        self, memory: Memory, routines: Iterable[int], writes: Iterable[int], steps: bool
+    ) -> Iterator[Monitor]:
+        if self.monitor:
+            raise RuntimeError("a console has one monitor at a time")
+        self.monitor = Monitor(self.observer, memory, routines, writes)
+        self.observer.monitoring, self.observer.logging = True, steps
+        try:
+            yield self.monitor
+        finally:
+            self.monitor = None
+            self.observer.monitoring = self.observer.logging = False
+
+    def lose_power(self, cartridge_ram_lasts: bool) -> None:
+        if self.monitor:
+            self.monitor._lose_power(cartridge_ram_lasts)
+
     def call_hooks(self, pc: int) -> None:
         for address, callback in list(self.hooks.values()):
             if address == pc:
@@ -75,6 +96,8 @@ class Watchers:
     def collect(self) -> None:
         """Empty the core's buffers into the watchers' lists."""
         observer = self.observer
+        if self.monitor:
+            self.monitor._collect()
         if count := observer.visit_count:
             records = zip(observer.visit_cycles[:count], observer.visit_registers, strict=False)
             visits = [Visit(r >> 40, cycle, *r.to_bytes(7)[2:]) for cycle, r in records]

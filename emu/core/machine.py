@@ -4,7 +4,7 @@ Every entry that advances time leaves the PPU and APU caught up with the CPU, so
 looked at or saved afterwards is current.
 """
 
-from typing import final
+from typing import Annotated, final
 
 from emu.core.apu.apu import Apu
 from emu.core.bus import Bus
@@ -12,11 +12,12 @@ from emu.core.cpu import Cpu
 from emu.core.mappers.mapper import Mapper
 from emu.core.memory import UNMAPPED, Memory
 from emu.core.observer import RECORD, STOP, Observer
-from emu.core.part import Part, entry
+from emu.core.part import UNSAVED, Part, entry
 from emu.core.ppu.pacer import Pacer
 from emu.core.ppu.picture import palette_index
 from emu.core.ppu.ports import Ports
 from emu.core.ppu.ppu import Ppu
+from emu.core.stepper import Stepper
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER
 
 
@@ -31,6 +32,7 @@ class Machine(Part):
     mapper: Mapper
     memory: Memory
     observer: Observer
+    stepper: Annotated[Stepper, UNSAVED]
     frame: int  # frames completed
 
     def __init__(self, mapper: Mapper, observer: Observer, alignment: int) -> None:
@@ -43,6 +45,7 @@ class Machine(Part):
         self.apu = Apu()
         self.bus = Bus(mapper, self.ports, self.apu, observer)
         self.cpu = Cpu(self.bus)
+        self.stepper = Stepper(self.cpu)
 
     @entry
     def power_on(self) -> None:
@@ -76,7 +79,7 @@ class Machine(Part):
         self.bus.pause_at = min(until_cycle, NEVER // CLOCKS_PER_CYCLE) * CLOCKS_PER_CYCLE
         self.bus.loops.disturbed = True  # Python may have changed anything
         stopped = False
-        if self.observer.marking or self.observer.tracing:
+        if self.observer.marking or self.observer.tracing or self.observer.monitoring:
             stopped = self.run_observed(resuming)
         else:
             while self.bus.clock < self.bus.pause_at:
@@ -94,7 +97,12 @@ class Machine(Part):
                 if mark & RECORD:
                     self.observer.record_visit(self.bus.cycle(), self.cpu.pack_registers())
             resuming = False
-            self.cpu.step()
+            if self.observer.monitoring and not self.cpu.jammed:
+                self.stepper.step()
+                if self.observer.monitor_full():
+                    break
+            else:
+                self.cpu.step()
         return False
 
     def catch_up(self) -> None:
@@ -120,6 +128,10 @@ class Machine(Part):
     @entry
     def peek(self, addr: int) -> int:
         return self.bus.peek(addr) & 0xFF
+
+    @entry
+    def prg_offset(self, addr: int) -> int:
+        return self.stepper.prg_offset(addr)
 
     @entry
     def peek_ppu(self, addr: int) -> int:

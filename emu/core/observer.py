@@ -14,6 +14,12 @@ RECORD: Final = 2
 MAX_VISITS: Final = 1024
 MAX_ACCESSES: Final = 4096  # far more than one instruction makes, DMA included
 
+MAX_EVENTS: Final = 512
+EVENT_SIZE: Final = 8  # integers, in the order of `emu.Event`'s fields
+EVENT_ROOM: Final = 272  # the most that one instruction causes: an OAM DMA of unwritten bytes
+MAX_STEPS: Final = 256
+STEP_SIZE: Final = 6
+
 
 @final
 class Observer(Part):
@@ -28,6 +34,15 @@ class Observer(Part):
     access_count: Annotated[int, UNSAVED]
     accesses: Annotated[list[int], MAX_ACCESSES, UNSAVED]  # bytes: address (two), value, written
 
+    monitoring: Annotated[bool, UNSAVED]  # whether instructions run through the `Stepper`
+    notes: Annotated[bytearray, UNSAVED]  # while they do, a byte for each of the memory block
+    waited: Annotated[int, UNSAVED]
+    event_count: Annotated[int, UNSAVED]
+    events: Annotated[list[int], MAX_EVENTS * EVENT_SIZE, UNSAVED]
+    logging: Annotated[bool, UNSAVED]
+    step_count: Annotated[int, UNSAVED]
+    steps: Annotated[list[int], MAX_STEPS * STEP_SIZE, UNSAVED]
+
     def record_visit(self, cycle: int, registers: int) -> None:
         if self.visit_count < MAX_VISITS:
             self.visit_cycles[self.visit_count] = cycle
@@ -38,6 +53,37 @@ class Observer(Part):
         if self.tracing and self.access_count < MAX_ACCESSES:
             self.accesses[self.access_count] = addr << 16 | value << 8 | written
             self.access_count += 1
+
+    def record_event(
+        self, kind: int, cycle: int, s: int, pc: int, offset: int, addr: int, value: int
+    ) -> None:
+        if self.event_count < MAX_EVENTS:
+            at = self.event_count * EVENT_SIZE
+            self.events[at] = kind
+            self.events[at + 1] = cycle
+            self.events[at + 2] = self.waited
+            self.events[at + 3] = s
+            self.events[at + 4] = pc
+            self.events[at + 5] = offset
+            self.events[at + 6] = addr
+            self.events[at + 7] = value
+            self.event_count += 1
+
+    def record_step(
+        self, cycle: int, registers: int, position: int, code: int, addr: int, value: int
+    ) -> None:
+        if self.step_count < MAX_STEPS:
+            at = self.step_count * STEP_SIZE
+            self.steps[at] = cycle
+            self.steps[at + 1] = registers
+            self.steps[at + 2] = position
+            self.steps[at + 3] = code
+            self.steps[at + 4] = addr
+            self.steps[at + 5] = value
+            self.step_count += 1
+
+    def monitor_full(self) -> bool:
+        return self.event_count > MAX_EVENTS - EVENT_ROOM or self.step_count == MAX_STEPS
 
     def nearly_full(self) -> bool:
         return self.visit_count == MAX_VISITS or self.access_count > MAX_ACCESSES // 2

@@ -1,0 +1,140 @@
+"""Python's side of the core's monitor: calls, writes, coverage and hazards, in batches."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emu.core.memory import PRG_RAM_START, RAM_SIZE, Memory
+from emu.core.observer import EVENT_SIZE, STEP_SIZE, Observer
+from emu.core.opcodes import MODES, OPERATIONS, Mode, Op
+from emu.core.stepper import EXECUTED, NO_OPERAND, ROUTINE, WATCHED, WRITTEN, EventKind
+from emu.core.timing import DOTS_PER_LINE
+from emu.values import Registers
+
+__all__ = ["Event", "EventKind", "Instruction", "Monitor", "Step"]
+
+OPERAND_FORMS = {
+    Mode.IMP: "",
+    Mode.ACC: "A",
+    Mode.IMM: "#${:02X}",
+    Mode.ZP: "${:02X}",
+    Mode.ZPX: "${:02X},X",
+    Mode.ZPY: "${:02X},Y",
+    Mode.ABS: "${:04X}",
+    Mode.ABX: "${:04X},X",
+    Mode.ABY: "${:04X},Y",
+    Mode.IND: "(${:04X})",
+    Mode.IZX: "(${:02X},X)",
+    Mode.IZY: "(${:02X}),Y",
+    Mode.REL: "${:04X}",
+}
+LENGTHS = {Mode.IMP: 1, Mode.ACC: 1, Mode.ABS: 3, Mode.ABX: 3, Mode.ABY: 3, Mode.IND: 3}
+OFFICIAL_NOP, SECOND_SBC = 0xEA, 0xEB
+
+
+class Instruction(NamedTuple):
+    code: bytes
+    name: str
+    mode: str  # as `emu.core.opcodes.Mode` spells it
+    operand: str
+    official: bool
+
+    @staticmethod
+    def decode(code: bytes, pc: int) -> "Instruction":
+        """The instruction that `code` begins with, if it lies at `pc`."""
+        opcode = code[0]
+        op, mode = Op(OPERATIONS[opcode]), Mode(MODES[opcode])
+        code = code[: LENGTHS.get(mode, 2)]
+        number = int.from_bytes(code[1:], "little", signed=mode is Mode.REL)
+        operand = OPERAND_FORMS[mode].format(
+            pc + 2 + number & 0xFFFF if mode is Mode.REL else number
+        )
+        official = (op < Op.NOP and opcode != SECOND_SBC) or opcode == OFFICIAL_NOP
+        return Instruction(code, op.name, mode.name, operand, official)
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.operand}".rstrip()
+
+
+class Event(NamedTuple):
+    """Something that the instruction at `pc` did. `cycle` and `s` are as it found them."""
+
+    kind: int  # an EventKind
+    cycle: int
+    waited: int  # as `Monitor.waited` then stood
+    s: int
+    pc: int
+    offset: int  # of the instruction in PRG ROM, which tells banks apart; -1 in RAM
+    address: int
+    value: int
+
+
+class Step(NamedTuple):
+    """The console just before an instruction."""
+
+    registers: Registers
+    cycle: int
+    scanline: int
+    dot: int
+    code: bytes  # three bytes, whatever the instruction's length
+    address: int | None  # of its operand, if that is in memory
+    value: int  # at that address
+
+
+class Monitor:
+    """What `Console.monitor` gives. `events` and `steps` grow until you clear them."""
+
+    def __init__(
+        self, observer: Observer, memory: Memory, routines: Iterable[int], writes: Iterable[int]
+    ) -> None:
+        self.events: list[Event] = []
+        self.steps: list[Step] = []
+        self._observer = observer
+        notes = bytearray([WRITTEN]) * len(memory.data)
+        self._notes = np.frombuffer(notes, np.uint8)
+        self._prg = self._notes[memory.prg_start :]
+        self._cartridge_ram = self._notes[PRG_RAM_START : memory.chr_start]
+        self._prg[[offset for offset in routines if 0 <= offset < len(self._prg)]] |= ROUTINE
+        for address in writes:
+            if address < 0x2000:
+                self._notes[address % RAM_SIZE] |= WATCHED
+            elif 0x6000 <= address < 0x8000 and len(self._cartridge_ram):  # in every bank
+                self._cartridge_ram[(address - 0x6000) % len(self._cartridge_ram) :: 0x2000] |= (
+                    WATCHED
+                )
+            else:
+                raise ValueError(f"cannot watch writes to ${address:04X}: there is no RAM there")
+        observer.notes = notes
+        observer.waited = 0
+
+    @property
+    def waited(self) -> int:
+        """Cycles spent so far in loops that changed nothing, such as the wait for vblank."""
+        return self._observer.waited
+
+    def executed(self) -> NDArray[np.bool_]:
+        """For each byte of PRG ROM, whether an instruction that begins there has run."""
+        return (self._prg & EXECUTED).astype(np.bool_)
+
+    def _lose_power(self, cartridge_ram_lasts: bool) -> None:
+        self._notes[:RAM_SIZE] &= WATCHED
+        if not cartridge_ram_lasts:
+            self._cartridge_ram &= WATCHED
+
+    def _collect(self) -> None:
+        observer = self._observer
+        self.events += map(Event._make, _records(observer.events, observer.event_count, EVENT_SIZE))
+        for record in _records(observer.steps, observer.step_count, STEP_SIZE):
+            cycle, packed, position, code, address, value = record
+            a, x, y, s, p = packed.to_bytes(7)[2:]
+            registers = Registers(a, x, y, s, p, packed >> 40)
+            line, dot = divmod(position, DOTS_PER_LINE)
+            operand = None if address == NO_OPERAND else address
+            self.steps.append(Step(registers, cycle, line, dot, code.to_bytes(3), operand, value))
+        observer.event_count = observer.step_count = 0
+
+
+def _records(buffer: list[int], count: int, size: int) -> Iterator[tuple[int, ...]]:
+    return zip(*[iter(buffer[: count * size])] * size, strict=True)

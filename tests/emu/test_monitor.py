@@ -1,0 +1,117 @@
+import pytest
+
+from emu import Console, EventKind, Instruction, Shortcut
+from tests.tiny import WARM_UP, assemble, rom
+
+GAME = f"""
+reset:  ldx #$FF | txs | lda #0 | sta $10 | sta $11
+        {WARM_UP}
+        lda #$80 | sta $2000 | lda #$18 | sta $2001
+main:   lda $10
+wait:   cmp $10 | beq wait
+        jsr outer
+        jmp main
+outer:  lda $4016 | jmp tail
+tail:   inc $0811 | rts
+nmi:    inc $10 | sta $2005 | rti
+"""
+LABELS = assemble(GAME)[1]
+
+
+def offset(label):
+    return LABELS[label] - 0x8000
+
+
+def events_of(source, kind, frames=1, **cartridge):
+    console = Console(rom(source, **cartridge))
+    with console.monitor() as monitor:
+        console.run_frames(frames)
+    return [event for event in monitor.events if event.kind == kind]
+
+
+def test_a_frame_of_events():
+    console = Console(rom(GAME))
+    with console.monitor(routines=[offset("outer"), offset("tail")], writes=[0x11]) as monitor:
+        console.run_frames(5)
+        monitor.events.clear()
+        console.run_frames(3)
+    start = [event.kind for event in monitor.events].index(EventKind.CALL)
+    call, pad, entry, write, back, nmi, scroll, rti = monitor.events[start : start + 8]
+    assert (call.address, call.value, call.s) == (LABELS["outer"], offset("outer"), 0xFF)
+    assert (pad.kind, entry.kind, entry.value) == (
+        EventKind.PAD_READ,
+        EventKind.ENTRY,
+        offset("tail"),
+    )
+    assert (write.address, write.value, write.offset) == (0x11, 3, offset("tail"))
+    assert (back.cycle - call.cycle, back.s) == (6 + 4 + 3 + 6 + 6, 0xFF)
+    assert (nmi.address, rti.cycle - nmi.cycle) == (LABELS["nmi"], 7 + 5 + 4 + 6)
+    assert (scroll.address, scroll.value // 341) == (0x2005, 241)
+    assert 29_600 < nmi.waited - call.waited < 29_781
+    assert monitor.executed()[offset("tail") : offset("tail") + 4].tolist() == [1, 0, 0, 1]
+
+
+def test_it_changes_no_run_and_sees_the_same_without_shortcuts():
+    plain = Console(rom(GAME))
+    plain.run_frames(6)
+    seen = []
+    for shortcuts, steps in [(Shortcut.ALL, False), (Shortcut.ALL, True), (Shortcut.NONE, False)]:
+        console = Console(rom(GAME), shortcuts=shortcuts)
+        with console.monitor(steps=steps) as monitor:
+            console.run_frames(6)
+        assert (console.cycle, console.registers) == (plain.cycle, plain.registers)
+        assert shortcuts is Shortcut.NONE or console.save_state() == plain.save_state()
+        seen.append(monitor.events)
+    assert seen[0] == seen[1] == seen[2]
+
+
+@pytest.mark.parametrize(
+    ("source", "addresses"),
+    [
+        ("lda $20 | lda $20 | inc $0321", [0x20, 0x321]),
+        ("sta $0820 | lda $20", []),
+        ("ldx #1 | sta $21 | lda $20,x | sta $0300,x | nop $40", []),  # dummy reads
+        ("lda #0 | sta $20 | sta ($20),y", [0x21]),
+        ("lda $6000", [0x6000]),
+        ("lda #2 | sta $4014", list(range(0x200, 0x300))),
+    ],
+)
+def test_reads_of_unwritten_ram(source, addresses):
+    events = events_of(f"{source} | end: jmp end", EventKind.UNWRITTEN_READ)
+    assert [event.address for event in events] == addresses
+
+
+def test_only_battery_ram_outlives_the_power():
+    console = Console(rom("lda $20 | lda $6000 | end: jmp end", flags=2))
+    with console.monitor() as monitor:
+        console.run_frames(1)
+        console.reset()
+        console.run_frames(1)
+        console.power_cycle()
+        console.run_frames(1)
+    assert [event.address for event in monitor.events] == [0x20, 0x20]
+
+
+def test_steps_give_the_state_before_each_instruction():
+    console = Console(rom("ldx #2 | stx $12 | lda $10,x | end: jmp end"))
+    with console.monitor(steps=True) as monitor:
+        console.run_frames(1)
+    load = monitor.steps[2]
+    assert (load.cycle, load.registers.x, load.address, load.value) == (12, 2, 0x12, 2)
+    assert str(Instruction.decode(load.code, load.registers.pc)) == "LDA $10,X"
+    assert len(monitor.steps) == 3 + (console.cycle - 16) // 3
+
+
+def test_prg_offsets_follow_the_bank():
+    console = Console(rom("lda #1 | sta one | end: jmp end | one: .byte 1", mapper=2))
+    assert [console.prg_offset(address) for address in (0, 0x2002, 0x8005)] == [None, None, 5]
+    console.run_frames(1)
+    assert console.prg_offset(0x8005) == 0x4005
+
+
+def test_misuse():
+    console = Console(rom(GAME))
+    with pytest.raises(ValueError, match="no RAM"), console.monitor(writes=[0x8000]):
+        pass
+    with console.monitor(), pytest.raises(RuntimeError, match="one monitor"), console.monitor():
+        pass
