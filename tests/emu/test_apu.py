@@ -7,6 +7,7 @@ from emu import SAMPLE_RATE, Console
 from emu.core.apu.mixer import FULL_SCALE, mix
 from tests import tiny
 from tests.emu.helpers import at_cycle, run
+from tests.outside import outside_rom
 
 CPU_HZ = 1_789_772.7
 HALF_FRAME = 14913
@@ -206,3 +207,13 @@ def test_the_mix_follows_the_resistor_networks(levels):
     others = triangle / 8227 + noise / 12241 + dmc / 22638
     ideal = 95.88 * pulses / (8128 + 100 * pulses) + 159.79 * others / (1 + 100 * others)
     assert mix(*levels) == pytest.approx(FULL_SCALE * ideal, abs=2)
+
+
+@pytest.mark.parametrize(("channel", "seconds"), [("square", 15), ("triangle", 9), ("dmc", 11)])
+def test_the_dmc_cancels_each_channel_in_the_mixer_roms(channel, seconds):
+    nes = Console(outside_rom(f"apu_mixer/{channel}.nes"), video=False, audio=True)
+    nes.run_frames(60 * seconds)
+    samples = nes.take_audio()[: seconds * SAMPLE_RATE].astype(float)
+    quarters = samples[: len(samples) // 12000 * 12000].reshape(-1, 12000).std(axis=1)
+    beep, test = quarters[14:16].max(), quarters[17:]
+    assert 0 < test.max() < beep / 20

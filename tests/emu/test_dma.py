@@ -135,3 +135,13 @@ def test_a_one_cycle_strobe_counts_only_on_a_get_cycle(high_on, strobed):
     # After eight reads $4016 gives $41, so DEC writes $41 and then $40.
     empty = at_cycle(high_on - 4, "lda $4016 |" * 8, 32)
     assert read_pad(f"{empty} dec $4016", 0, count=1) == [1 - strobed]
+
+
+@pytest.mark.parametrize(("cpu_reads", "expected"), [("$4000", 0x41), ("$5000", SAMPLE)])
+def test_a_sample_address_picks_a_register_while_the_cpu_is_among_them(cpu_reads, expected):
+    # The fetch of $C016 finds the pad, which has only ones left to give.
+    setup = "lda #2 | sta $4013 | lda #$10 | sta $4015 |" + "bit $4016 |" * 8
+    cycle = RELOAD + 0x15 * 8 * 428 - 3
+    source = at_cycle(cycle, setup, 12 + 3 + 32 + 0x15 * 4) + f"start: lda {cpu_reads}"
+    (fetch,) = [each for each in trace(source, 12) if each.address >> 8 == 0xC0]
+    assert fetch[:2] == (0xC016, expected)

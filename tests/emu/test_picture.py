@@ -8,6 +8,7 @@ import pytest
 from emu import Console, Shortcut
 from emu.palette import to_rgb
 from tests import tiny
+from tests.outside import outside_rom
 
 
 def pattern(chr, tile_address, row, column):
@@ -128,3 +129,14 @@ def test_the_colours_are_the_familiar_ones():
 def test_each_emphasis_bit_dims_the_other_two_primaries():
     assert [rgb(0x30, mask).argmax() for mask in (0x20, 0x40, 0x80)] == [0, 1, 2]
     assert (rgb(0x30, 0xE0) < 200).all()
+
+
+def test_the_timed_line_of_nmi_sync_flickers_on_its_first_pixel():
+    nes = Console(outside_rom("nmi_sync/demo_ntsc.nes"))
+    nes.run_frames(100)
+    starts = set()
+    for _ in range(10):
+        nes.run_frames(1)
+        lit = (nes.screen != nes.screen[0, 0]).any(axis=2)
+        starts.add(int(lit[121].argmax() - lit[119].argmax()))
+    assert starts == {0, 1}

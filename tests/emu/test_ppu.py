@@ -2,7 +2,7 @@
 
 import pytest
 
-from emu import Chips, Console
+from emu import Chips, Console, PowerOn
 from tests import tiny
 from tests.emu.helpers import VBLANK_CYCLE, at_cycle, run, state_of
 
@@ -116,7 +116,7 @@ def test_write_only_registers_read_back_the_latch_until_it_decays():
 LINE_0 = 2 * FRAME_DOTS - 1  # in dots; that frame skips one
 
 
-def rendering(steps, oam=(), chr=SOLID["chr"], vram=None, mask=0x1E, end=(250, 0)):
+def rendering(steps, oam=(), chr=SOLID["chr"], vram=None, mask=0x1E, end=(250, 0), alignment=0):
     """Runs each (line, dot, instruction) with its fourth cycle on that dot, or just after.
 
     A and X hold 0 and $1E. Returns the console at `end`.
@@ -133,7 +133,7 @@ def rendering(steps, oam=(), chr=SOLID["chr"], vram=None, mask=0x1E, end=(250, 0
         )
         now = start + 4
     source += f"done: jmp done | .org $FE00 | oam: .byte {','.join(map(str, page))}"
-    nes = Console(tiny.rom(source, chr=chr))
+    nes = Console(tiny.rom(source, chr=chr), power_on=PowerOn(alignment=alignment))
     nes.ppu_memory[0x3F00:0x3F20] = b"\x0f" * 32
     for addr, value in (vram or {}).items():
         nes.ppu_memory[addr] = value
@@ -245,3 +245,33 @@ def test_a_missed_reload_shows_the_ones_that_the_shifter_takes_in():
     assert not rendering([], **blank).screen.any()
     steps = [(10, 100, "sta $2001"), (10, 112, "stx $2001")]
     assert rendering(steps, **blank).screen[10].any()
+
+
+@pytest.mark.parametrize(("x", "overflow"), [(3, 0), (200, 1)])
+def test_an_x_that_is_off_the_line_realigns_a_misaligned_search(x, overflow):
+    # From $1E: one sprite. Realigned, the search goes on from $20, where it finds eight more.
+    oam = [0xFF] * 0x1E + [3, 200, 3, x] + [0xE0, 200] + [3, 200, 0xE0, 200] * 7
+    nes = rendering([(2, 330, "stx $2003")], oam=oam, end=(3, 300))
+    assert nes.memory[0x2002] >> 5 & 1 == overflow
+
+
+def test_the_pre_render_line_can_load_a_leftover_sprite_for_line_0():
+    # Rendering stops with a sprite of Y = 0 found, and resumes too late to forget it.
+    steps = [(2, 300, "sta $2001"), (261, 100, "stx $2001")]
+    nes = rendering(steps, oam=[0, 0, 0, 40], vram={0x3F13: 0x30}, end=(262, 200))
+    lit = nes.screen[0].any(axis=1).nonzero()[0].tolist()
+    assert lit == list(range(40, 48))
+
+
+def test_a_tint_reaches_pixels_that_were_already_chosen():
+    nes = rendering([(10, 100, "stx $2001")], mask=0x1F, vram={0x3F03: 0x16})
+    coloured = nes.screen[10, :, 0] != nes.screen[10, :, 1]
+    assert coloured.tolist().index(True) == 99 - 2
+
+
+@pytest.mark.parametrize(("alignment", "glitch"), [(0, False), (2, True)])
+def test_2000_takes_the_open_bus_for_an_instant(alignment, glitch):
+    # $25 is still on the bus as the write begins, and dot 257 copies its nametable bit.
+    dot = 257 + (alignment == 2)
+    nes = rendering([(dot % 3 + 9, dot, "sta $2500")], end=(dot % 3 + 9, 300), alignment=alignment)
+    assert bool(field(nes, "scroll.v") & 0x400) == glitch

@@ -11,7 +11,7 @@ PIXELS: Final = WIDTH * VISIBLE_LINES
 
 GREYSCALE: Final = 0x01
 TINT_BITS: Final = 0xE0 | GREYSCALE  # of $2001: emphasis and greyscale
-TINT_LEAD: Final = 3  # pixels already chosen but not yet through the output stage
+TINT_LEAD: Final = 2  # pixels already chosen but not yet through the output stage (nmi_sync)
 
 # It varies between consoles. ROMs that never set it are usually seen with these values.
 POWER_ON_PALETTE: Final = bytes.fromhex(
