@@ -75,7 +75,7 @@ class Translator:
 
     def finish(self) -> Unit:
         for function in self.functions:  # grows, as helpers call helpers
-            self.add_function(function, indent=0)
+            self.add_function(function, indent=0, inline=True)
         self.unit.add("\n".join(self.data))
         return self.unit
 
@@ -94,7 +94,8 @@ class Translator:
             return
         (base,) = part.__bases__
         self.add_class(base)
-        if getattr(part, "__final__", False):
+        is_final = getattr(part, "__final__", False)
+        if is_final:
             self.unit.add("@cython.final")
         self.unit.add(f"@cython.cclass\nclass {part.__name__}")
         self.unit.lines[-1] += ":" if base is Part else f"({base.__name__}):"
@@ -111,11 +112,11 @@ class Translator:
                         raise UnsupportedError(
                             file, statement.lineno, f"the decorator @{decorator}"
                         )
-                self.add_function(vars(part)[statement.name], indent=4)
+                self.add_function(vars(part)[statement.name], indent=4, inline=is_final)
             elif not isinstance(statement, ast.AnnAssign) or statement.value:
                 raise UnsupportedError(file, statement.lineno, "a class-level value")
 
-    def add_function(self, function: FunctionType, indent: int) -> None:
+    def add_function(self, function: FunctionType, indent: int, inline: bool) -> None:
         file, node = _definition(function)
         assert isinstance(node, ast.FunctionDef)
         node.body = _without_docstring(node.body) or [ast.copy_location(ast.Pass(), node)]
@@ -141,7 +142,8 @@ class Translator:
                 self.unit.add(_entry_point(node, result), indent)
                 node.name = f"_c_{node.name}"
             node.returns = _expression(result)
-            node.decorator_list = [_expression(text) for text in (*C_FUNCTION, *declared)]
+            declared += [*C_FUNCTION, "cython.inline"] if inline else C_FUNCTION
+            node.decorator_list = [_expression(text) for text in declared]
         self.unit.add_function(node, file, indent)
 
 

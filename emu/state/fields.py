@@ -23,7 +23,6 @@ class SavedFields:
         self._parts = [part for _, part, _ in numbers]
         self._attributes = [field.name for _, _, field in numbers]
         self._machine = machine  # the arrays below are views into its parts
-        self._get_numbers = attrgetter(*self.names)
         self._arrays: dict[str, tuple[Any, struct.Struct | None]] = {
             name: (
                 getattr(part, field.name),
@@ -34,8 +33,7 @@ class SavedFields:
         }
 
     def numbers(self) -> tuple[int, ...]:
-        numbers: tuple[int, ...] = self._get_numbers(self._machine)
-        return numbers
+        return tuple(map(getattr, self._parts, self._attributes))
 
     def set_numbers(self, numbers: Sequence[int]) -> None:
         deque(map(setattr, self._parts, self._attributes, numbers), maxlen=0)  # a loop, in C
