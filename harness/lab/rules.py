@@ -244,6 +244,7 @@ TEAMS = {
     "enemy_a": ENEMY,
     "enemy_b": ENEMY,
     "enemy_c": ENEMY,
+    "enemy_d": ENEMY,
 }
 
 

@@ -46,6 +46,8 @@ class Report:
     figures: list[Figure] = field(default_factory=list)
     cycles: dict[str, float] = field(default_factory=dict)
     """A pair routine's pass over the first cast, and a mover's mean over the recorded moves."""
+    moves: Counter[Move] = field(default_factory=Counter)
+    """The recorded moves."""
 
     @property
     def passed(self) -> bool:
@@ -177,11 +179,12 @@ class _Verifier:
                     found.append(faults.in_count("masked: box tests", cast.box_tests, box_tests))
                 yield from _first(cast.name, *found)
         self._rig.spawn(CASTS[0].kinds, CASTS[0].bump)
-        self._prepare("grouped", "regroup", "at spawn or removal")
+        self._prepare("grouped", "regroup", "at a spawn")
+        self._prepare("grouped", "ungroup", "as a key is removed", x=CASTS[0].kinds.index("key"))
 
-    def _prepare(self, routine: str, preparer: str, when: str) -> None:
+    def _prepare(self, routine: str, preparer: str, when: str, x: int = 0) -> None:
         """What a routine needs done beforehand is shown beside it."""
-        cycles = self._rig.game.call(preparer).cycles
+        cycles = self._rig.game.call(preparer, x=x).cycles
         self._report.figures.append(Figure(routine, f"{preparer}, {when}", cycles))
 
     def _moves(self) -> Iterator[str]:
@@ -204,7 +207,7 @@ class _Verifier:
                     yield from faults.in_count(what, probes[mover], got.probes)
 
     def _play(self) -> Iterator[str]:
-        moves: Counter[Move] = Counter()
+        moves = self._report.moves
         for movie, update in self._replays.updates:
             place = f"{movie}, frame {update.frame}"
             for slot in update.probes:

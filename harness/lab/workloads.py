@@ -1,8 +1,11 @@
-"""The fixed casts and moves that the routines are timed on."""
+"""The casts, moves and room that the routines are timed on."""
 
 from typing import NamedTuple
 
+from emu import Button
+from harness import Game
 from harness.lab import rules
+from harness.lab.observer import open_lab
 from harness.lab.rules import PIXEL, Level, Motion
 
 
@@ -33,3 +36,17 @@ SAMPLE_MOVES = (
     ("walk 3 px", Motion(100, 144, vx=3 * PIXEL), {"step": 12, "sweep": 6}),
     ("drift 3 px in the air", Motion(100, 60, vx=3 * PIXEL), {"step": 15, "sweep": 9}),
 )
+STANDING = Motion(100, 144, vy=PIXEL)
+
+
+def enter_crowd(mover: str, pair_routine: str, bump: bool) -> Game:
+    """The game just after the crowd room's first update."""
+    game = open_lab()
+    game.run_until("update::done")
+    game["mover"], game["pair_routine"], game["enemies_bump"] = mover, pair_routine, int(bump)
+    while not all(game.read("actor_kind")):
+        game.console.set_buttons(Button.UP | Button.SELECT)
+        game.run_until("next_room")
+        game.console.set_buttons(Button(0))
+        game.run_until("check_room")
+    return game

@@ -67,8 +67,9 @@ SHAPES = Shape::thin_wall + 1
 ; Actor against actor.
 .global naive, masked, grouped          ; call on_hit for each pair that meets, in the same order
 
-; grouped needs this after a spawn, a removal, or a change of team or mask.
-.global regroup
+; grouped needs this after a spawn, a removal, or a change of team or mask. For a removal,
+; ungroup with the slot in X does as well and is quicker.
+.global regroup, ungroup
 
 ; The game supplies this. X and Y are the slots, X the lower, and both must survive. It may
 ; change velocities. Removing, spawning, and changing a box, team or mask must wait for the end

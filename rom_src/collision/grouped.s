@@ -14,8 +14,9 @@ NONE = $FF                              ; of the rows
 
 ; For each mask, and in that for each slot: the next slot up that the mask wants, or END.
 .align MAX_ACTORS
-chains:     .res MAX_ACTORS * MAX_ACTORS
-chain_mask: .res MAX_ACTORS             ; whose chain each is
+chains:      .res MAX_ACTORS * MAX_ACTORS
+chain_mask:  .res MAX_ACTORS
+chain_start: .res MAX_ACTORS            ; the lowest slot with that mask; no links are below it
 
 ; By slot, for the actors that have a partner above them.
 row_chain_lo: .res MAX_ACTORS
@@ -30,13 +31,14 @@ chains_made: .res 1
 link:        .res 1                     ; where the next row's slot goes, from row_after
 slot:        .res 1
 wanted:      .res 1
+successor:   .res 1
 kept_box
 
 collision_page
 
 ; Call on_hit for the same pairs as masked, in the same order. The harness watches the labels
 ; row_box and box_test, and reads X and Y there.
-; In:       the actor arrays; regroup has run since the cast last changed
+; In:       the actor arrays; regroup or ungroup has been told of every change to the cast
 ; Out:      nothing
 ; Clobbers: A, X, Y
 ; Cycles:   at most 32,300, plus 496 calls of on_hit
@@ -53,6 +55,7 @@ row:
     txa
     tay
     lda (chain), y
+    beq next_row                        ; ungroup has taken its last partner
     tay
 row_box:
     keep_box
@@ -90,7 +93,7 @@ chain_hi:
 ; In:       actor_kind, actor_team, actor_mask
 ; Out:      the chains and rows
 ; Clobbers: A, X, Y
-; Cycles:   at most 27,600
+; Cycles:   at most 27,800
 .proc regroup
     ldx #first_row - row_after
     stx link
@@ -144,6 +147,8 @@ chain_hi:
     lda chain_hi, x
     sta chain + 1
     sty slot
+    tya
+    sta chain_start, x
     ldx #END
     ldy #MAX_ACTORS
 @thread:
@@ -160,4 +165,54 @@ chain_hi:
     tya
     tax
     bne @thread                         ; always
+.endproc
+
+; Take one actor out of the pairs. It does what regroup would after a removal, but sooner.
+; Not for use during a pass.
+; In:       X = the slot that was emptied, and survives
+; Out:      the chains and rows
+; Clobbers: A, Y
+; Cycles:   at most 18,800
+.proc ungroup
+    stx slot
+    ldy #first_row - row_after
+@row:
+    lda row_after, y
+    bmi @chains                         ; it had no row
+    cmp slot
+    beq @drop_row
+    tay
+    bpl @row                            ; always
+@drop_row:
+    lda row_after, x
+    sta row_after, y
+
+@chains:
+    ldx chains_made
+@chain:
+    dex
+    bmi @done
+    lda chain_lo, x
+    sta chain
+    lda chain_hi, x
+    sta chain + 1
+    ldy slot
+    lda (chain), y
+    sta successor
+@bypass:                                ; the links to a slot are all just below it
+    tya
+    cmp chain_start, x
+    bcc @chain
+    beq @chain
+    dey
+    lda (chain), y
+    cmp slot
+    bne @chain
+    lda successor
+    sta (chain), y
+    bcs @bypass                         ; always
+
+@done:
+    ldx slot
+    rts
 .endproc

@@ -121,11 +121,12 @@ actor_removed: .res MAX_ACTORS          ; 1 from a handler's decision until the 
     lda #0
     sta actor_kind, x
     sta actor_removed, x
+    sta any_removed
+    jsr ungroup
 @next:
     dex
     bpl @slot
-    sta any_removed                     ; either way, A is zero
-    jmp regroup
+    rts
 .endproc
 
 ; Which way leads away from another actor? Two actors always get opposite answers.

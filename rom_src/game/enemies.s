@@ -1,4 +1,4 @@
-; The three kinds of enemy. All go steadily across, and turn round at a wall.
+; The enemies. All go steadily across, and turn round at a wall.
 
 .include "game.inc"
 
@@ -27,7 +27,7 @@ BOB_FRAMES = 32                         ; each way; a power of two
     jmp patrol
 .endproc
 
-; A beetle walks under gravity.
+; A beetle or a slime walks under gravity.
 ; In:       X = slot
 ; Out:      its velocity and facing
 ; Clobbers: A, Y

@@ -11,6 +11,7 @@
     enemy_a                             ; a beetle, which walks
     enemy_b                             ; a frog, which hops
     enemy_c                             ; a bat, which flies
+    enemy_d                             ; a slime: a beetle of one sprite, so that many fit a line
     dummy                               ; does nothing and is not drawn; for trying the routines
 .endenum
 KINDS = Kind::dummy + 1
@@ -39,6 +40,15 @@ MOVERS = Mover::step + 1
 .endenum
 PAIR_ROUTINES = PairRoutine::naive + 1
 
+.enum Sound
+    jump
+    option
+    key
+    heart
+    clear
+    hurt
+.endenum
+
 MAX_HEALTH = 5
 NAME_LENGTH = 8                         ; tiles in the name of a choice, padded with blanks
 
@@ -56,7 +66,12 @@ NAME_LENGTH = 8                         ; tiles in the name of a choice, padded 
 .global main
 
 ; video.s
-.global nmi, show_frame, screen_off, screen_on, oam
+.globalzp late
+.global nmi, show_frame, screen_off, screen_on, oam, ground_colours
+GROUND_COLOURS = 3
+
+; sound.s
+.global play_sound
 
 ; pad.s
 .globalzp buttons_held, buttons_pressed
@@ -92,4 +107,5 @@ NAME_LENGTH = 8                         ; tiles in the name of a choice, padded 
 ; hud.s
 .globalzp hud_stale
 .global hud_line, draw_hud_labels, draw_hud
-HUD_ROW = 2
+HUD_ROW    = 2
+HUD_LENGTH = LEVEL_COLUMNS + 4          ; the status line runs on into the row below

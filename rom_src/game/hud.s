@@ -10,21 +10,27 @@ KEYS_COLUMN   = 7
 MOVER_COLUMN  = 13
 PAIRS_COLUMN  = 19
 BUMP_COLUMN   = 27
+LAG_COLUMN    = LEVEL_COLUMNS + 1
+
+LAG_FRAMES = 20                         ; how long the word stays after a late frame
 
 .zeropage
 
 hud_stale: .res 1                       ; not zero if the status line needs drawing again
+lag_timer: .res 1                       ; in updates
 
 .bss
 
-; Names are copied with their padding, and the last one's runs past the edge of the screen.
-hud_line: .res BUMP_COLUMN + NAME_LENGTH
+hud_line: .res HUD_LENGTH
 
 .rodata
 
 labels: .byte " LIFE  KEYS  MOVER PAIRS   BUMP "
-help:   .byte "   SELECT:MOVER    START:BUMP   "
+help:   .byte " SEL:MOVER  B:PAIRS  START:BUMP "
 .assert * - labels = 2 * LEVEL_COLUMNS, error
+
+lag_word: .byte "LAG"
+LAG_LENGTH = * - lag_word
 
 ; Copy a row of text to the screen. Clobbers A and X.
 .macro write_row row, text
@@ -68,10 +74,11 @@ help:   .byte "   SELECT:MOVER    START:BUMP   "
 .endproc
 
 ; Compose the status line for NMI to upload, if it has changed.
-; In:       hud_stale, health, keys, room_keys and the options
+; In:       hud_stale, late, health, keys, room_keys and the options
 ; Out:      hud_line
 ; Clobbers: A, X, Y
 .proc draw_hud
+    jsr watch_lag
     lda hud_stale
     bne :+
     rts
@@ -89,7 +96,7 @@ help:   .byte "   SELECT:MOVER    START:BUMP   "
     lda keys
     ldx #KEYS_COLUMN
     jsr write_number
-    lda #'/'
+    lda #TILE_SLASH
     sta hud_line + KEYS_COLUMN + 2
     lda room_keys
     ldx #KEYS_COLUMN + 3
@@ -99,6 +106,42 @@ help:   .byte "   SELECT:MOVER    START:BUMP   "
     write_name PAIRS_COLUMN, pair_routine_names, pair_routine
     write_name BUMP_COLUMN, bump_names, enemies_bump
     .assert TILE_BLANK = 0, error, "the gaps in hud_line are left as reset cleared them"
+
+    ldx #LAG_LENGTH - 1
+@letter:
+    lda lag_timer
+    beq :+                              ; with a blank in A
+    lda lag_word, x
+:   sta hud_line + LAG_COLUMN, x
+    dex
+    bpl @letter
+    rts
+.endproc
+
+; Keep lag_timer running for a while after each late frame.
+; In:       late
+; Out:      lag_timer; hud_stale if it has started or stopped; late cleared
+; Clobbers: A, X
+.proc watch_lag
+    ldx lag_timer
+    lda late
+    bne @late
+    txa
+    beq @done
+    dec lag_timer
+    beq @changed
+    rts
+
+@late:
+    lda #0
+    sta late
+    lda #LAG_FRAMES
+    sta lag_timer
+    txa
+    bne @done
+@changed:
+    inc hud_stale
+@done:
     rts
 .endproc
 

@@ -10,29 +10,32 @@ name: .byte values
 
 .rodata
 
-;                    none player          key     health  enemy_a enemy_b enemy_c dummy
-row kind_team,      {0,   PLAYER,         PICKUP, PICKUP, ENEMY,  ENEMY,  ENEMY,  0}
-row kind_mask,      {0,   PICKUP | ENEMY, PLAYER, PLAYER, PLAYER, PLAYER, PLAYER, 0}
+;                    none player          key     health  enemy_a enemy_b enemy_c enemy_d dummy
+row kind_team,      {0,   PLAYER,         PICKUP, PICKUP, ENEMY,  ENEMY,  ENEMY,  ENEMY,  0}
+row kind_mask,      {0,   PICKUP | ENEMY, PLAYER, PLAYER, PLAYER, PLAYER, PLAYER, PLAYER, 0}
 ; Added to the mask while enemies bump.
-row kind_bump_mask, {0,   0,              0,      0,      ENEMY,  ENEMY,  ENEMY,  0}
-row kind_w,         {0,   8,              8,      8,      12,     12,     14,     8}
-row kind_h,         {0,   14,             12,     8,      9,      11,     10,     8}
-row kind_moves,     {0,   1,              0,      0,      1,      1,      1,      0}
+row kind_bump_mask, {0,   0,              0,      0,      ENEMY,  ENEMY,  ENEMY,  ENEMY,  0}
+row kind_w,         {0,   8,              8,      8,      12,     12,     14,     8,      8}
+row kind_h,         {0,   14,             12,     8,      9,      11,     10,     7,      8}
+row kind_moves,     {0,   1,              0,      0,      1,      1,      1,      1,      0}
 ; The steady speed across, in 1/256 pixel a frame.
-row kind_speed,     {0,   0,              0,      0,      112,    144,    208,    0}
+row kind_speed,     {0,   0,              0,      0,      112,    144,    208,    96,     0}
 ; The picture's width in sprites, its palette and its first tile.
-row kind_columns,   {0,   2,              1,      1,      2,      2,      2,      0}
-row kind_palette,   {0,   0,              1,      1,      1,      2,      3,      0}
+row kind_columns,   {0,   2,              1,      1,      2,      2,      2,      1,      0}
+row kind_palette,   {0,   0,              1,      1,      1,      2,      3,      2,      0}
 kind_sprite:
-    .byte 0, SPRITE_PLAYER, SPRITE_KEY, SPRITE_HEART, SPRITE_BEETLE, SPRITE_FROG, SPRITE_BAT, 0
+    .byte 0, SPRITE_PLAYER, SPRITE_KEY, SPRITE_HEART
+    .byte SPRITE_BEETLE, SPRITE_FROG, SPRITE_BAT, SPRITE_SLIME, 0
 .assert * - kind_sprite = KINDS, error
 
-.define THINKERS idle, player_think, idle, idle, beetle_think, frog_think, bat_think, idle
+.define ENEMY_THINKERS beetle_think, frog_think, bat_think, beetle_think
+.define THINKERS idle, player_think, idle, idle, ENEMY_THINKERS, idle
 think_lo: .lobytes THINKERS
 think_hi: .hibytes THINKERS
 .assert * - think_hi = KINDS, error
 
-.define HANDLERS idle, player_hit, key_hit, health_hit, enemy_hit, enemy_hit, enemy_hit, idle
+.define ENEMY_HANDLERS enemy_hit, enemy_hit, enemy_hit, enemy_hit
+.define HANDLERS idle, player_hit, key_hit, health_hit, ENEMY_HANDLERS, idle
 handler_lo: .lobytes HANDLERS
 handler_hi: .hibytes HANDLERS
 .assert * - handler_hi = KINDS, error

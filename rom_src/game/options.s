@@ -48,16 +48,18 @@ bump_names:
 .code
 
 ; Move each option whose button was just pressed on to its next choice.
-; In:       buttons_pressed
+; In:       buttons_pressed, buttons_held
 ; Out:      mover, pair_routine, enemies_bump, and the actors' masks to match
-; Clobbers: A, X, Y
+; Clobbers: A, X, Y, scratch
 .proc switch_options
     lda buttons_pressed
     and #BUTTON_SELECT | BUTTON_B | BUTTON_START
-    bne :+
-    rts
+    beq @done
+    lda buttons_held
+    and #BUTTON_UP
+    bne @done                           ; Select is then check_room's
 
-:   ldx #OPTIONS - 1
+    ldx #OPTIONS - 1
 @option:
     lda buttons_pressed
     and option_button, x
@@ -72,7 +74,14 @@ bump_names:
     dex
     bpl @option
     inc hud_stale
+    lda #Sound::option
+    jsr play_sound
+    lda buttons_pressed
+    and #BUTTON_START
+    beq @done
     jmp refresh_masks
+@done:
+    rts
 .endproc
 
 ; Move an actor with the chosen mover.

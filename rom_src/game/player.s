@@ -47,7 +47,8 @@ aim_hi: .hibytes AIMS
     and #BUTTON_A
     beq @done
     set_velocity actor_vy_lo, actor_vy_hi, -JUMP_SPEED
-    rts
+    lda #Sound::jump
+    jmp play_sound
 
 @in_the_air:
     and #BUTTON_DOWN
@@ -112,7 +113,7 @@ aim_hi: .hibytes AIMS
 ; The player's handler: an enemy costs one health and throws the player back.
 ; In:       X = slot, Y = the other actor's
 ; Out:      health; the player's velocity and timer, and its mark if that was the last health
-; Clobbers: A, scratch
+; Clobbers: A, Y, scratch
 .proc player_hit
     lda actor_team, y
     and #ENEMY
@@ -130,9 +131,12 @@ aim_hi: .hibytes AIMS
     jsr side_away
     bne @left
     set_velocity actor_vx_lo, actor_vx_hi, RECOIL_SPEED
-    rts
+    jmp @cry
 @left:
     set_velocity actor_vx_lo, actor_vx_hi, -RECOIL_SPEED
+@cry:
+    lda #Sound::hurt
+    jmp play_sound
 @done:
     rts
 .endproc
@@ -140,13 +144,19 @@ aim_hi: .hibytes AIMS
 ; A key's handler. A marked key is still in the pass, and must not be collected twice.
 ; In:       X = slot
 ; Out:      keys; the key's mark
-; Clobbers: A
+; Clobbers: A, Y, scratch
 .proc key_hit
     lda actor_removed, x
     bne @done
     jsr mark_removed
     inc keys
     inc hud_stale
+    lda #Sound::key
+    ldy keys
+    cpy room_keys
+    bne :+
+    lda #Sound::clear
+:   jmp play_sound
 @done:
     rts
 .endproc
@@ -154,7 +164,7 @@ aim_hi: .hibytes AIMS
 ; A heart's handler. It stays for later if health is full, and comes too late if there is none.
 ; In:       X = slot
 ; Out:      health; the heart's mark
-; Clobbers: A
+; Clobbers: A, Y, scratch
 .proc health_hit
     lda actor_removed, x
     bne @done
@@ -165,6 +175,8 @@ aim_hi: .hibytes AIMS
     jsr mark_removed
     inc health
     inc hud_stale
+    lda #Sound::heart
+    jmp play_sound
 @done:
     rts
 .endproc

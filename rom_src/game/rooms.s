@@ -1,12 +1,17 @@
 ; Rooms: how one is written, loaded and left. To add one, include it and list it in ROOM_LIST.
 ;
-; A room is 30 strings of 32 characters from the legend, then its cast in slot order.
+; A room is 30 strings of 32 characters from the legend, then its title and colours, then its
+; cast in slot order.
 
 .include "game.inc"
-.include "art.inc"
+.include "text.inc"
 
 START_HEALTH  = 3
 LINGER_FRAMES = 60                      ; from the last key or the last health to the next room
+
+TITLE_COLUMN  = 7
+TITLE_LENGTH  = 24
+DRESSING_SIZE = TITLE_LENGTH + GROUND_COLOURS
 
 .zeropage
 
@@ -42,26 +47,32 @@ legend:
     terrain '[', full,             TILE_UNDER_UP
     terrain ']', full,             TILE_UNDER_DOWN
     terrain 'w', empty,            TILE_TUFT
-    terrain 'Y', empty,            TILE_FLOWER
+    terrain 'f', empty,            TILE_FLOWER
     terrain '*', empty,            TILE_STAR
     terrain '`', empty,            TILE_FAINT_STAR
-    terrain 'C', empty,            TILE_MOON
+    terrain 'o', empty,            TILE_MOON
     terrain '(', empty,            TILE_CLOUD
     terrain '~', empty,            TILE_CLOUD + 1
     terrain ')', empty,            TILE_CLOUD + 2
 
-; One of the cast, by the top left pixel of its box.
-.macro actor kind, left, top, facing
+; One of the cast, by the top left pixel of its box. A head start, up to 127/256 pixel, keeps a
+; crowd from all taking their pixels, and so their cycles, on the same frames.
+.macro actor kind, left, top, facing, head_start
     .byte Kind::kind, left, top
     .ifblank facing
         .byte Facing::right
     .else
         .byte Facing::facing
     .endif
+    .byte head_start + 0
 .endmacro
 
-.macro cast name
+; A title of capitals, spaces and colons, and the three colours of the ground.
+.macro dressing name, title, colours
     .assert * - name = LEVEL_COLUMNS * LEVEL_ROWS, error, "a room is 30 rows of 32 tiles"
+    .byte title
+    .res TITLE_LENGTH - .strlen(title), TILE_BLANK
+    .byte colours
 .endmacro
 
 .macro end_cast
@@ -69,8 +80,11 @@ legend:
 .endmacro
 
 .include "../rooms/meadow.inc"
+.include "../rooms/peaks.inc"
+.include "../rooms/crowd.inc"
+.include "../rooms/garden.inc"
 
-.define ROOM_LIST meadow
+.define ROOM_LIST meadow, peaks, crowd, garden
 room_lo: .lobytes ROOM_LIST
 room_hi: .hibytes ROOM_LIST
 ROOMS = * - room_hi
@@ -78,11 +92,19 @@ ROOMS = * - room_hi
 .code
 
 ; After the last key go on to the next room; after the last health start this one again.
-; In:       keys, health
+; Select with Up held skips a room.
+; In:       keys, health, the buttons
 ; Out:      a room is loaded, once LINGER_FRAMES have passed
 ; Clobbers: A, X, Y, scratch
 .proc check_room
-    lda health
+    lda buttons_held
+    and #BUTTON_UP
+    beq :+
+    lda buttons_pressed
+    and #BUTTON_SELECT
+    bne next_room
+
+:   lda health
     beq @over
     lda keys
     cmp room_keys
@@ -91,20 +113,29 @@ ROOMS = * - room_hi
     inc lingered
     lda lingered
     cmp #LINGER_FRAMES
-    bne @done
+    beq @leave
+@done:
+    rts
 
+@leave:
     lda keys
     cmp room_keys
     bne load_room
-    inc room
-    lda room
-    cmp #ROOMS
-    bne load_room
-    lda #0
-    sta room
-    beq load_room                       ; always
-@done:
-    rts
+    .assert * = next_room, error, "check_room falls through to next_room"
+.endproc
+
+; Start the next room, or the first after the last.
+; In:       room
+; Out:      as load_room
+; Clobbers: A, X, Y, scratch
+.proc next_room
+    ldx room
+    inx
+    cpx #ROOMS
+    bne :+
+    ldx #0
+:   stx room
+    .assert * = load_room, error, "next_room falls through to load_room"
 .endproc
 
 ; Start a room afresh. The screen is dark for the few frames that this takes.
@@ -120,6 +151,7 @@ ROOMS = * - room_hi
     sta source + 1
     jsr load_tiles
     jsr survey_level
+    jsr load_dressing
     jsr load_cast
     jsr regroup
     lda #START_HEALTH
@@ -144,7 +176,7 @@ ROOMS = * - room_hi
 
 ; Copy a room's shapes to the collision map and its pictures to the screen.
 ; In:       source = the room; the screen is off
-; Out:      level_map; source = the room's cast
+; Out:      level_map; source = the room's dressing
 ; Clobbers: A, X, Y, scratch
 .proc load_tiles
     rows_left = scratch
@@ -175,16 +207,39 @@ ROOMS = * - room_hi
     rts
 .endproc
 
+; Write a room's title on the screen, and choose its colours.
+; In:       source = the dressing; the screen is off
+; Out:      ground_colours
+; Clobbers: A, Y
+.proc load_dressing
+    ppu_address NAMETABLE + (HUD_ROW + 1) * LEVEL_COLUMNS + TITLE_COLUMN
+    ldy #0
+@letter:
+    lda (source), y
+    sta PPUDATA
+    iny
+    cpy #TITLE_LENGTH
+    bne @letter
+@colour:
+    lda (source), y
+    sta ground_colours - TITLE_LENGTH, y
+    iny
+    cpy #DRESSING_SIZE
+    bne @colour
+    rts
+.endproc
+
 ; Replace all the actors with a room's cast.
-; In:       source = the cast
+; In:       source = the dressing, which the cast follows
 ; Out:      the actors, room_keys
 ; Clobbers: A, X, Y, scratch
 .proc load_cast
     offset = scratch
 
+    lda #DRESSING_SIZE
+    sta offset
     lda #0
     sta room_keys
-    sta offset
     ldx #MAX_ACTORS
 :   dex
     sta actor_kind, x
@@ -208,9 +263,14 @@ ROOMS = * - room_hi
     lda (source), y
     pha
     iny
+    lda (source), y
+    pha
+    iny
     sty offset
     lda actor_kind, x
     jsr spawn
+    pla
+    sta actor_sx_lo, x
     pla
     jsr face
     inx

@@ -72,7 +72,20 @@ oam_used: .res 1                        ; bytes
     sta attributes
     lda kind_sprite, y
     sta tile
-    lda kind_columns, y
+
+    lda clock
+    and #STRIDE_FRAMES
+    beq :+
+    lda actor_vx_lo, x
+    ora actor_vx_hi, x
+    beq :+
+    lda kind_columns, y                 ; the second picture of the walk
+    .assert SPRITE_TILES = 2, error
+    asl a
+    adc tile
+    sta tile
+
+:   lda kind_columns, y
     cmp #2
     beq @wide
     lda actor_x, x
@@ -92,19 +105,8 @@ oam_used: .res 1                        ; bytes
     lda #<-SPRITE_WIDTH
 :   sta left
 
-    lda actor_vx_lo, x
-    ora actor_vx_hi, x
-    beq :+
-    lda clock
-    and #STRIDE_FRAMES
-    beq :+
-    lda tile                            ; the second picture of the walk
-    clc
-    adc #2 * SPRITE_TILES
-    sta tile
-
     ; The art faces right. Facing left, the halves are mirrored and change places.
-:   lda actor_facing, x
+    lda actor_facing, x
     beq @facing_right
     lda attributes
     ora #OAM_FLIP_X

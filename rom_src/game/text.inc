@@ -3,7 +3,6 @@
 .include "art.inc"
 
 .charmap ' ', TILE_BLANK
-.charmap '/', TILE_SLASH
 .charmap ':', TILE_COLON
 .repeat 10, i
     .charmap $30 + i, TILE_DIGITS + i

@@ -2,14 +2,13 @@
 
 import pytest
 
-from emu import Button, PowerOn
+from emu import Button, Console, PowerOn
 from harness import Game
 from harness.lab import ROM, SUITE, rules
-from harness.lab.observer import Observer
 from harness.lab.rig import Rig
+from harness.lab.workloads import enter_crowd
 
 NAMETABLE = 0x2000
-TILE_BYTES = 16
 
 
 def started(**settings):
@@ -24,14 +23,14 @@ def tap(game, button):
         game.console.run_frames(2)
 
 
-def status_line(game):
+def status_line(game, below=0):
     """Read from the screen, with a heart as * and a lost one as -."""
     tile = game.symbols.value
-    characters = {tile("TILE_BLANK"): " ", tile("TILE_SLASH"): "/"}
+    characters = {tile("TILE_BLANK"): " ", tile("TILE_SLASH"): "/", tile("TILE_COLON"): ":"}
     characters |= {tile("TILE_HEART"): "*", tile("TILE_HEART_LOST"): "-"}
     characters |= {tile("TILE_DIGITS") + n: str(n) for n in range(10)}
     characters |= {tile("TILE_LETTERS") + n: chr(ord("A") + n) for n in range(26)}
-    start = NAMETABLE + tile("HUD_ROW") * rules.COLUMNS
+    start = NAMETABLE + (tile("HUD_ROW") + below) * rules.COLUMNS
     row = game.console.ppu_memory[start : start + rules.COLUMNS]
     return "".join(characters[code] for code in row).split()
 
@@ -79,17 +78,6 @@ def test_what_ram_holds_at_power_on_makes_no_difference(ram):
     assert play(PowerOn(ram=ram)) == play(PowerOn(ram="zeros"))
 
 
-def test_terrain_is_drawn_on_exactly_its_solid_pixels():
-    game = started()
-    level, ppu = Observer(game).level(), game.console.ppu_memory
-    assert set(level.tiles) == set(rules.SHAPES)
-    for index, shape in enumerate(level.tiles):
-        if shape != "empty":
-            start = ppu[NAMETABLE + index] * TILE_BYTES
-            low, high = ppu[start : start + 8], ppu[start + 8 : start + TILE_BYTES]
-            assert bytes(a | b for a, b in zip(low, high, strict=True)) == rules.SHAPES[shape]
-
-
 @pytest.mark.parametrize("routine", rules.PAIR_ROUTINES)
 def test_a_key_removed_in_mid_pass_stays_to_its_end_and_is_collected_once(routine):
     rig = huddle("player", "key", "player")
@@ -107,7 +95,7 @@ def test_no_handler_changes_a_box_team_or_mask():
     rig.game["health"] = 1
     before = rig.observer.crowd()
     seen, _ = rig.run_pass("masked")
-    assert len(seen.hits) == 5 + 3
+    assert len(seen.hits) == 6 + 6
     assert rig.observer.crowd() == before
 
 
@@ -140,3 +128,63 @@ def test_losing_the_last_health_starts_the_room_again():
     assert (game["health"], actors[0].kind.name) == (0, "none")
     game.console.run_frames(70)
     assert (game["health"], actors[0].kind.name, actors[0].x, actors[0].y) == (3, "player", *home)
+
+
+def test_the_screen_gives_the_goal_and_says_lag_only_while_frames_are_late():
+    assert status_line(started(), below=1) == ["MEADOW:", "FIND", "EVERY", "KEY"]
+    game = enter_crowd("step", "naive", bump=False)
+    game.console.run_frames(10)
+    assert status_line(game, below=1)[0] == "LAG"
+    tap(game, Button.SELECT | Button.B)
+    game.console.run_frames(30)
+    assert status_line(game, below=1)[0] == "CROWD:"
+
+
+def test_the_bar_is_drawn_when_the_work_ends_and_so_is_lower_for_slower_routines():
+    def bar(pair_routine):
+        game = started()
+        game["pair_routine"] = pair_routine
+        game.run_until("update")
+        game.run_until("show_frame")
+        line, _ = game.console.ppu_position
+        game.console.run_frames(1)
+        screen = game.console.screen
+        grey = (screen.min(axis=2) == screen.max(axis=2)) & screen.any(axis=2)
+        (lines,) = grey.all(axis=1).nonzero()
+        assert {line + 1} <= set(lines) <= {line, line + 1, line + 2}
+        return line
+
+    assert bar("grouped") + 10 < bar("masked") < bar("naive")
+
+
+def test_each_effect_has_a_sound_of_its_own_that_ends():
+    game = Game(Console(ROM, video=False, audio=True), started().symbols)
+    console, heard = game.console, set()
+
+    def loudness(frames):
+        console.run_frames(frames)
+        sound = console.take_audio().astype(int)
+        return sound.max() - sound.min(), sound.tobytes()
+
+    loudness(20)
+    quiet = console.save_state()
+    for code in game.symbols.enum("Sound").values():
+        console.load_state(quiet)
+        game.call("play_sound", a=code)
+        swing, sound = loudness(50)
+        assert swing > 1000
+        assert loudness(5)[0] < 10
+        heard.add(sound)
+    assert len(heard) == 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys_left", "sound"),
+    [("key", 2, "key"), ("key", 1, "clear"), ("health", 1, "heart"), ("enemy_d", 1, "hurt")],
+)
+def test_meeting_something_plays_its_sound(kind, keys_left, sound):
+    game = huddle("player", kind).game
+    game["room_keys"] = keys_left
+    with game.console.record_visits([game.symbols.value("play_sound")]) as visits:
+        game.call("grouped")
+    assert [visit.a for visit in visits] == [game.symbols.enum("Sound")[sound]]

@@ -151,6 +151,14 @@ def test_regroup(rig):
     assert_worst("regroup", costs)
 
 
+def test_ungroup(rig):
+    """Every other actor has a chain of its own, which leads only to the one removed."""
+    last = SLOTS - 1
+    crowd = {slot: Actor(0, 0, 1, 1, 0, 1 + slot) for slot in range(SLOTS)}
+    rig.place(crowd | {last: crowd[last]._replace(team=0xFF)})
+    assert_worst("ungroup", [(rig.game.call("ungroup", x=last).cycles, 0)])
+
+
 @pytest.mark.parametrize("routine", rules.PAIR_ROUTINES)
 def test_pair_routine(rig, routine):
     """Every pair hits, with each box starting before the one that it is compared with, or after."""

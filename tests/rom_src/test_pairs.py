@@ -1,6 +1,7 @@
 """naive, masked and grouped on the ROM."""
 
 import itertools
+import random
 
 import pytest
 from hypothesis import given
@@ -58,6 +59,17 @@ def test_grouped_gives_maskeds_hits_on_random_crowds(rig):
         assert seen.hits == rig.run_pass("masked")[0].hits, crowd
         hits += len(seen.hits)
     assert hits > 5000
+
+
+def test_ungroup_leaves_the_pairs_of_those_who_remain(rig):
+    dice = random.Random(0)
+    for crowd in itertools.islice(scatter.crowds(seed=3), 60):
+        rig.place(crowd)
+        for slot in dice.sample(sorted(crowd), len(crowd)):
+            del crowd[slot]
+            rig.actors.write(slot, kind="none")
+            assert rig.game.call("ungroup", x=slot).registers.x == slot
+            assert list(faults.in_pass("grouped", crowd, rig.run_pass("grouped")[0])) == []
 
 
 def test_a_full_table_can_have_496_hits(rig, routine):

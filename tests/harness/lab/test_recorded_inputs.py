@@ -1,11 +1,12 @@
 """Each recorded input shows what its name says. A golden alone would not notice if it stopped."""
 
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 
-from harness.lab import SUITE, rules
+from emu import Console, PowerOn
+from harness.lab import ROM, SUITE, rules
 from harness.lab.observer import open_lab
 from harness.lab.rules import MAX_SPEED, PIXEL
 from harness.lab.updates import watching
@@ -145,10 +146,40 @@ def test_clearing_the_room():
     first, last = updates[0], updates[-1]
     assert max(update.keys for update in updates) == list(first.kinds.values()).count("key")
     assert any(b.health > a.health and touching(b, "health") for a, b in pairwise(updates))
-    assert (last.kinds, last.keys) == (first.kinds, 0)
+    assert (last.level != first.level, last.keys) == (True, 0)
+
+
+def test_the_crowd():
+    crowded = [update for update in played("the-crowd") if len(update.kinds) == rules.SLOTS]
+    assert len(crowded) > 60
+    assert {(update.mover, update.pair_routine) for update in crowded} == {("edge", "grouped")}
+    assert {len(update.seen.box_tests) for update in crowded} == {31, 31 + 24 * 23 // 2}
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_no_frame_lags_except_while_a_room_loads(name):
     for before, update in pairwise(played(name)):
-        assert update.frame == before.frame + 1 or len(update.kinds) > len(before.kinds)
+        assert update.frame == before.frame + 1 or update.level != before.level
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_ram_fill_and_alignment_make_no_difference(name):
+    """All of the console's RAM but the stack, at the end of every update, and on which frame."""
+    symbols, rows = open_lab().symbols, list(load_movie(SUITE / f"{name}.fm2").rows())
+
+    def states(ram, alignment):
+        console = Console(ROM, video=False, power_on=PowerOn(ram, 1, alignment))
+        memory, seen = console.memory, []
+
+        def look():
+            seen.append((console.frame, memory[:0x100], memory[0x200:0x800]))
+
+        with console.hook(symbols.value("update::done"), look):
+            for row in rows:
+                row.run_frame(console)
+        return seen
+
+    expected = states("zeros", 0)
+    assert len(expected) == len(played(name))
+    for ram, alignment in product(("zeros", "ones", "fceux", "random"), range(4)):
+        assert states(ram, alignment) == expected, (ram, alignment)

@@ -13,7 +13,7 @@ from harness.lab.rules import Actor, Level, Motion, Move, Moved
 from harness.lab.verify import verify
 
 LDA_IMMEDIATE, AND_ZERO_PAGE, BEQ, NOP, JAM = 0xA9, 0x25, 0xF0, 0xEA, 0x02
-JMP, RTS = 0x4C, 0x60
+RTS = 0x60
 
 
 @pytest.fixture(scope="module")
@@ -93,10 +93,12 @@ def test_an_edge_table_off_by_a_pixel_is_caught(lab, faults_of):
     assert all(": edge, " in fault for fault in found["moves"])
 
 
-def test_a_rom_that_does_not_regroup_after_a_removal_is_caught(lab, faults_of, short_suite):
+def test_a_rom_that_leaves_a_removed_actor_grouped_is_caught(
+    lab, faults_of, short_suite, few_cases, saved
+):
     for path in SUITE.glob("clearing-the-room.*"):
         shutil.copy(path, short_suite)
-    found = faults_of("remove_marked", len(lab.read("remove_marked")) - 3, JMP, [RTS])
+    found = faults_of("ungroup", 0, lab.read("ungroup")[0], [RTS], saved(few_cases))
     assert found["play"][0].endswith("which it should skip: one of those slots is empty")
 
 

@@ -1,0 +1,158 @@
+"""Measures the tables and the chart of docs/collision.md: `python -m harness.lab.figures`.
+
+Each table stands in the page between `<!-- figures: NAME -->` and `<!-- end -->`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import click
+
+from harness.errors import HarnessError
+from harness.lab import ROM, ideas, rules
+from harness.lab.chart import Series, chart
+from harness.lab.rig import Rig
+from harness.lab.rules import Move
+from harness.lab.updates import watching
+from harness.lab.verify import Figure, Report, verify
+from harness.lab.workloads import CASTS, FLOOR, SAMPLE_MOVES, STANDING, enter_crowd
+
+PAGE = ROM.parents[2] / "docs/collision.md"
+CHART = PAGE.parent / "images/cycles.svg"
+
+_FRAME_CYCLES = 29_780
+_PLAY_FRAMES = 300
+_CHART_FRAMES = 40
+_PAIRINGS = (("step", "naive"), ("sweep", "masked"), ("edge", "masked"), ("edge", "grouped"))
+
+
+def measure(report: Report) -> dict[Path, str]:
+    """What the page and the chart should hold, given a run of `verify`."""
+    rig = Rig()
+    routines = [f for f in report.figures if f.pairs is not None or f.probes is not None]
+    tables = {
+        "pairs": _side_by_side("The player and", routines, rules.PAIR_ROUTINES, "box_tests"),
+        "moves": _side_by_side("Move", routines, rules.MOVERS, "probes"),
+        "preparation": _table(
+            ["For", "Routine", "Cycles"],
+            [[f"`{f.routine}`", f.work, f.cycles] for f in report.figures if f not in routines],
+            words=2,
+        ),
+        "pair ideas": _pair_ideas(rig),
+        "mover ideas": _mover_ideas(rig, report.moves),
+        "crowd": _crowd_play(),
+    }
+    page = PAGE.read_text(encoding="utf-8")
+    for name, table in tables.items():
+        marks = f"<!-- figures: {name} -->\n", "<!-- end -->"
+        page, found = re.subn(".*?".join(marks), table.join(marks), page, flags=re.DOTALL)
+        if found != 1:
+            raise HarnessError(f"needs one place for the table of {name}", PAGE)
+    return {PAGE: page, CHART: chart(_by_actor_count(rig), _FRAME_CYCLES)}
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str | float]], words: int = 1) -> str:
+    """Markdown. After the first `words` columns come numbers."""
+    lines = [heads, ["---"] * words + ["--:"] * (len(heads) - words)]
+    lines += [[c if isinstance(c, str) else f"{round(c):,}" for c in row] for row in rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _side_by_side(head: str, figures: list[Figure], routines: Iterable[str], counted: str) -> str:
+    """A column for each routine: its cycles, and in brackets how many of something it made."""
+    rows: dict[str, list[str]] = {}
+    for routine in routines:
+        for figure in (f for f in figures if f.routine == routine):
+            cell = f"{round(figure.cycles):,} ({getattr(figure, counted):g})"
+            rows.setdefault(figure.work, [figure.work]).append(cell)
+    return _table([head, *(f"`{routine}`" for routine in routines)], rows.values())
+
+
+def _against(baseline: str, variants: Mapping[str, str], work: dict[str, dict[str, float]]) -> str:
+    """`work` has each routine's cycles. Variants are shown as a change from the baseline."""
+    rows: list[list[str | float]] = [
+        [name, cycles[baseline], *(f"{cycles[v] / cycles[baseline] - 1:+.0%}" for v in variants)]
+        for name, cycles in work.items()
+    ]
+    return _table(["Work", f"`{baseline}`", *variants.values()], rows)
+
+
+def _pair_ideas(rig: Rig) -> str:
+    variants = {**ideas.NAIVE_VARIANTS, "masked": "both: `masked`"}
+    work = {}
+    for name, kinds, bump in (
+        (f"the player and {CASTS[0].name}", CASTS[0].kinds, CASTS[0].bump),
+        ("4 enemies, bumping", ["enemy_a"] * 4, True),
+        (f"{rules.SLOTS} enemies, bumping", ["enemy_a"] * rules.SLOTS, True),
+    ):
+        rig.spawn(kinds, bump)
+        work[name] = {r: float(rig.game.call(r).cycles) for r in ("naive", *variants)}
+    return _against("naive", variants, work)
+
+
+def _mover_ideas(rig: Rig, recorded: Counter[Move]) -> str:
+    starts = {name: start for name, start, _ in SAMPLE_MOVES} | {"stand, under gravity": STANDING}
+    samples = {name: Counter([Move(FLOOR, 8, 16, start)]) for name, start in starts.items()}
+    work = {}
+    for name, moves in (samples | {"mean of the recorded moves": recorded}).items():
+        costs = rig.mean_costs(["step", *ideas.STEP_VARIANTS], moves)
+        work[name] = {mover: cost.cycles for mover, cost in costs.items()}
+    return _against("step", ideas.STEP_VARIANTS, work)
+
+
+def _crowd_play() -> str:
+    rows: list[list[str | float]] = []
+    for mover, routine in _PAIRINGS:
+        rows.append([f"`{mover}` and `{routine}`"])
+        for bump in (False, True):
+            game = enter_crowd(mover, routine, bump)
+            game.console.run_frames(1)  # the rest of the frame that was under way
+            with game.console.record_visits([game.symbols.value("update")]) as updates:
+                game.console.run_frames(_PLAY_FRAMES)
+            rows[-1].append(_PLAY_FRAMES - len(updates))
+    return _table(["Routines", "Lag frames", "With bumping"], rows)
+
+
+def _by_actor_count(rig: Rig) -> Mapping[str, Mapping[str, Series]]:
+    """The crowd room as it plays, with only its first so many slots counted."""
+    game = enter_crowd("edge", "grouped", bump=False)
+    with watching(game) as updates:
+        game.console.run_frames(_CHART_FRAMES)
+    passes: dict[str, dict[int, float]] = {routine: {} for routine in rules.PAIR_ROUTINES}
+    moves: dict[str, dict[int, float]] = {mover: {0: 0} for mover in rules.MOVERS}
+    for slot in range(rules.SLOTS):
+        rig.place({s: actor for s, actor in updates[-1].crowd.items() if s <= slot})
+        for routine, series in passes.items():
+            series[slot + 1] = rig.game.call(routine).cycles
+        made = Counter(update.move(slot) for update in updates if slot in update.probes)
+        costs = rig.mean_costs(list(moves), made) if made else {}
+        for mover, series in moves.items():
+            series[slot + 1] = series[slot] + (costs[mover].cycles if made else 0)
+    both = {
+        f"{mover}, {routine}": {n: moves[mover][n] + spent for n, spent in passes[routine].items()}
+        for mover, routine in zip(moves, passes, strict=True)
+    }
+    return {"Cycles for a pass": passes, "Cycles for the moves": moves, "Both together": both}
+
+
+@click.command()
+def main() -> None:
+    """Measure the routines, and rewrite the tables and the chart of the collision page."""
+    try:
+        if not PAGE.exists():
+            raise HarnessError("no such file; the figures are made in a checkout", PAGE)
+        if not (report := verify()).passed:
+            raise HarnessError("`nes-harness verify` fails, so its figures mean nothing")
+        files = measure(report)
+    except HarnessError as error:
+        click.echo(error, err=True)
+        raise SystemExit(2) from None
+    for path, text in files.items():
+        path.write_text(text, encoding="utf-8", newline="\n")
+        click.echo(f"wrote {path}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+from xml.etree import ElementTree
+
+from harness.lab import figures
+from harness.lab.chart import chart
+from harness.lab.verify import verify
+
+
+def test_the_collision_page_and_its_chart_are_up_to_date(few_cases, saved):
+    for path, text in figures.measure(verify(saved(few_cases))).items():
+        assert path.read_text() == text, "run `python -m harness.lab.figures`"
+
+
+def test_a_series_that_reaches_the_budget_ends_on_its_mark():
+    svg = ElementTree.fromstring(chart({"title": {"line": {0: 0, 8: 7000}}}, budget=7000))
+    (line,) = svg.findall(".//{*}polyline")
+    (mark,) = svg.findall(".//{*}path[@stroke-dasharray]")
+    x, y = line.get("points").split()[-1].split(",")
+    assert mark.get("d").endswith(f" {y}H{float(x):g}")
