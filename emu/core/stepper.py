@@ -14,7 +14,7 @@ from emu.core.memory import UNMAPPED, Memory
 from emu.core.observer import Observer
 from emu.core.opcodes import MODES, OPERATIONS, Mode, Op
 from emu.core.part import UNSAVED, Part
-from emu.core.timing import DOTS_PER_LINE
+from emu.core.timing import DOTS_PER_LINE, VISIBLE_LINES
 
 
 class EventKind(IntEnum):
@@ -186,8 +186,13 @@ class Stepper(Part):
                 register = addr if addr == OAM_DMA else addr & 0x2007
                 self.report(EventKind.PPU_WRITE, register, self.position() - 3 * cycles_ago)
             if addr == OAM_DMA:
-                for low in range(256):
-                    self.check_written(self.bus.dma.oam_source & 0xFF00 | low)
+                self.check_sprites(self.bus.dma.oam_source & 0xFF00)
+
+    def check_sprites(self, page: int) -> None:
+        """Games hide a sprite by its Y alone, and then the rest of it does not matter."""
+        for low in range(256):
+            if low & 3 == 0 or self.bus.peek(page | low & 0xFC) < VISIBLE_LINES - 1:
+                self.check_written(page | low)
 
     def note_stored(self, addr: int, notes: int) -> None:
         offset = self.memory.cpu_offset(addr)

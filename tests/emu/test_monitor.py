@@ -74,6 +74,7 @@ def test_it_changes_no_run_and_sees_the_same_without_shortcuts():
         ("lda #0 | sta $20 | sta ($20),y", [0x21]),
         ("lda $6000", [0x6000]),
         ("lda #2 | sta $4014", list(range(0x200, 0x300))),
+        ("lda #$F0 | sta $0200 | lda #2 | sta $4014", list(range(0x204, 0x300))),  # one is hidden
     ],
 )
 def test_reads_of_unwritten_ram(source, addresses):
