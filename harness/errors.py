@@ -20,6 +20,10 @@ class HarnessError(Exception):
         return ": ".join(str(part) for part in (self.file, self.place, self.cause) if part)
 
 
+class CrashError(HarnessError):
+    """The game ran an instruction that halts the CPU."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Words the cause for a name that does not exist, with the nearest one that does."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

@@ -8,7 +8,8 @@ from emu import CallResult, Console, CycleLimitError, PowerOn
 from harness.errors import HarnessError, unknown
 from harness.layouts import Column, Layout, Table, column_at, load_layout
 from harness.layouts.column import check_board_has, check_in_ram
-from harness.symbols import Symbol, Symbols, find_symbols, load_symbols
+from harness.symbols import Symbol, Symbols, symbols_for
+from harness.symbols.banks import addresses_of, is_at
 
 DEFAULT_CYCLE_LIMIT = 1_000_000
 
@@ -39,9 +40,9 @@ class Game:
         video: bool = True,
         power_on: PowerOn | None = None,
     ) -> Self:
-        """Powers a ROM on. Its debug file is found beside it unless `symbols` names one."""
+        """Powers a ROM on. Its symbols are found beside it unless `symbols` names a file."""
         console = Console(Path(rom), video=video, power_on=power_on or PowerOn())
-        names = load_symbols(symbols or find_symbols(Path(rom)))
+        names = symbols_for(Path(rom), console.cartridge, symbols)
         return cls(console, names, load_layout(layout, names) if layout else None)
 
     def __getitem__(self, name: str) -> int:
@@ -80,7 +81,11 @@ class Game:
         max_cycles: int = DEFAULT_CYCLE_LIMIT,
     ) -> CallResult:
         """Runs one routine as a JSR would, and gives its `registers` and exact `cycles`."""
-        address = self.symbols.value(routine)
+        label = self._label(routine)
+        address = next((a for a in addresses_of(label) if is_at(self.console, label, a)), None)
+        if address is None:
+            cause = f"the bank of {routine} is not switched in; call the game's routine for that"
+            raise HarnessError(f"{cause} first", self.symbols.file)
         try:
             return self.console.call(address, a=a, x=x, y=y, carry=carry, max_cycles=max_cycles)
         except CycleLimitError as error:
@@ -88,17 +93,29 @@ class Game:
 
     def run_until(self, label: str, *, max_cycles: int = DEFAULT_CYCLE_LIMIT) -> int:
         """Runs the game up to a label, and gives the cycles that took."""
+        goal, console, cycles = self._label(label), self.console, 0
         try:
-            return self.console.run_until(self.symbols.value(label), max_cycles=max_cycles)
+            while True:
+                cycles += console.run_until(addresses_of(goal), max_cycles=max_cycles - cycles)
+                if is_at(console, goal, console.registers.pc):
+                    return cycles
         except CycleLimitError as error:
             raise CycleLimitError(f"{label} was not reached in {max_cycles} cycles") from error
+
+    def _label(self, name: str) -> Symbol:
+        label = self.symbols[name]
+        if not 0 <= label.value <= 0xFFFF:
+            raise HarnessError(f"{name} ({label.value}) is not an address", self.symbols.file)
+        return label
 
     def _variable(self, name: str) -> Column:
         if name in self.layout.variables:
             return self.layout.variables[name]
         if name not in self.symbols:
-            known = [*self.layout.variables, *(symbol.name for symbol in self.symbols)]
-            raise HarnessError(unknown("variable", name, known), self.symbols.file)
+            known = [*self.layout.variables, *self.symbols.by_last_part]
+            raise HarnessError(
+                self.symbols.absence or unknown("variable", name, known), self.symbols.file
+            )
         return column_at(self._on_board(name))
 
     def _on_board(self, name: str) -> Symbol:
@@ -127,7 +144,8 @@ class TableView:
         if self._table.live is None:
             return list(range(len(self)))
         values = self.column(self._table.live)
-        return [slot for slot, value in enumerate(values) if value != self._table.empty]
+        empty = self._table.empty_values
+        return [slot for slot, value in enumerate(values) if value not in empty]
 
     def column(self, field: str) -> list[int]:
         """One field of every slot, live or not."""

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from harness.errors import HarnessError
 
-INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".trace"}
+INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".bk2", ".mlb", ".nl", ".trace"}
 
 
 def check_output(path: Path, suffix: str, inputs: Iterable[Path | None]) -> None:
@@ -64,6 +64,10 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise HarnessError(f"cannot write: {error.strerror}", path) from error
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nes-harness"
 
 
 def open_text(path: Path) -> TextIO:

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 import click
 
+from harness.cli.analysis import check, coverage, profile
 from harness.cli.bench import bench
 from harness.cli.conformance import conformance
+from harness.cli.cpu_log import cpu_log
 from harness.cli.play import play
 from harness.cli.regress import regress
 from harness.cli.running import run
@@ -43,7 +45,19 @@ def cli() -> None:
     """
 
 
-for command in (verify, play, trace, trace_diff, regress, conformance, bench):
+for command in (
+    verify,
+    play,
+    trace,
+    trace_diff,
+    cpu_log,
+    regress,
+    profile,
+    coverage,
+    check,
+    conformance,
+    bench,
+):
     cli.add_command(command)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from harness.cli.shared import PATH, print_aside, printable
+from harness.cli.shared import PATH, print_aside, printable, start_offset_option
 from harness.errors import HarnessError, count
 
 
@@ -20,8 +20,13 @@ from harness.errors import HarnessError, count
 )
 @click.option("--record", type=PATH, metavar="FILE", help="Record an .fm2 movie from power-on.")
 @click.option("--frames", type=click.IntRange(min=1), metavar="N", help="Quit after N frames.")
+@start_offset_option
 def play(
-    rom: Path | None, movie_path: Path | None, record: Path | None, frames: int | None
+    rom: Path | None,
+    movie_path: Path | None,
+    record: Path | None,
+    frames: int | None,
+    start_offset: int | None,
 ) -> None:
     """Play a ROM in a window: by default, the collision lab.
 
@@ -29,7 +34,7 @@ def play(
     Escape quits.
     """
     from emu import Console, JamError, PowerOn
-    from harness.movies import MOVIE_SUFFIX, Recorder, load_movie
+    from harness.movies import FCEUX_START_OFFSET, MOVIE_SUFFIX, Recorder, load_movie
     from harness.output import check_output
     from harness.window.play import open_display, run
     from harness.window.session import Session
@@ -43,16 +48,20 @@ def play(
     if movie:
         for _ in movie.rows():  # a bad row should not wait until it has been watched up to
             pass
-        for note in movie.notes(console):
+        for note in movie.notes(console, rom):
             print_aside("note", note)
+    if start_offset is None:  # a new recording keeps FCEUX's time, so that it plays there too
+        start_offset = movie.start_offset if movie else FCEUX_START_OFFSET
     if record:
         check_output(record, MOVIE_SUFFIX, inputs=[rom, movie_path])
 
     with ExitStack() as stack:
         display = stack.enter_context(open_display(printable(f"{rom.name} - nes-harness")))
         # Only now, so that a window that fails to open does not cost an older recording.
-        recorder = stack.enter_context(Recorder(record, console, rom.stem)) if record else None
-        session = Session(console, movie.rows() if movie else (), recorder, frames)
+        recorder = None
+        if record:
+            recorder = stack.enter_context(Recorder(record, console, rom.stem, start_offset))
+        session = Session(console, movie.rows() if movie else (), recorder, frames, start_offset)
         try:
             with suppress(KeyboardInterrupt):  # here, Ctrl-C is just another way to quit
                 run(session, display)

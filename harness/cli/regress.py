@@ -50,7 +50,7 @@ def regress(
     shard: tuple[int, int],
     as_json: bool,
 ) -> None:
-    """Replay each movie of a suite against its golden trace."""
+    """Replay each movie of a suite against its golden trace, and its budgets."""
     from harness.output import check_output
     from harness.parallel import usable_cores
     from harness.regression import Outcome, load_suite, run_suite, write_junit
@@ -96,5 +96,7 @@ def _result_json(result: "Result") -> dict[str, Any]:
         "outcome": result.outcome,
         "message": result.message,
         "diff": report.as_json(result.diff) if result.diff else None,
+        "writer": result.writer.as_json() if result.writer else None,
+        "over_budget": result.overruns,
         "actual": str(result.actual) if result.actual else None,
     }

@@ -13,6 +13,15 @@ COLOURS = {"passed": "green", "updated": "yellow", "failed": "red", "error": "re
 PATH = click.Path(path_type=Path, readable=False)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+start_offset_option = click.option(
+    "--start-offset",
+    type=click.IntRange(-600, 600),
+    metavar="N",
+    help="Rows of the movie that pass before the console starts. The default suits its emulator.",
+)
+symbols_option = click.option(
+    "--symbols", type=PATH, metavar="FILE", help="The symbol file, if it is not beside the ROM."
+)
 
 
 def print_json(status: int, **result: Any) -> None:

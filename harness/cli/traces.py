@@ -4,7 +4,15 @@ from pathlib import Path
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_aside, print_json, printable
+from harness.cli.shared import (
+    PATH,
+    json_option,
+    print_aside,
+    print_json,
+    printable,
+    start_offset_option,
+    symbols_option,
+)
 from harness.errors import count
 
 
@@ -19,26 +27,42 @@ from harness.errors import count
     metavar="FILE",
     help="What to trace, by name. Without it, all internal RAM.",
 )
+@click.option(
+    "--watch",
+    multiple=True,
+    metavar="NAME",
+    help="Trace these variables, as in 'player_*', with no layout. May be repeated.",
+)
+@symbols_option
+@start_offset_option
 @json_option
 def trace(
-    rom: Path, movie_path: Path, output: Path, layout_path: Path | None, as_json: bool
+    rom: Path,
+    movie_path: Path,
+    output: Path,
+    layout_path: Path | None,
+    watch: tuple[str, ...],
+    symbols: Path | None,
+    start_offset: int | None,
+    as_json: bool,
 ) -> None:
     """Replay a movie and write what changed in each frame."""
-    from emu import Console, PowerOn
-    from harness.layouts import load_layout
+    from emu import PowerOn
+    from harness.build import Build
     from harness.movies import load_movie
     from harness.output import check_output
-    from harness.symbols import find_symbols, load_symbols
     from harness.traces import TRACE_SUFFIX, Replay, write_trace
 
-    movie = load_movie(movie_path)
-    console = Console(rom, video=False, power_on=movie.power_on(PowerOn()))
-    layout = load_layout(layout_path, load_symbols(find_symbols(rom))) if layout_path else None
-    check_output(output, TRACE_SUFFIX, inputs=[rom, movie_path, layout_path])
-    replay = Replay(console, movie, layout)
+    if watch and layout_path:
+        raise click.UsageError("Give --layout or --watch, not both.", click.get_current_context())
+    movie = load_movie(movie_path).starting_at(start_offset)
+    build = Build(rom, layout_path, symbols, watch)
+    console = build.console(movie.power_on(PowerOn()))
+    check_output(output, TRACE_SUFFIX, inputs=[rom, movie_path, layout_path, symbols])
+    replay = Replay(console, movie, build.layout)
     write_trace(replay, output)
 
-    notes = movie.notes(console)
+    notes = movie.notes(console, rom)
     if as_json:
         counts = {"frames": replay.frames, "lag_frames": replay.lag_frames}
         print_json(0, output=str(output), notes=notes, **counts)
@@ -52,16 +76,30 @@ def trace(
 @click.command("trace-diff")
 @click.argument("expected", metavar="A", type=PATH)
 @click.argument("got", metavar="B", type=PATH)
+@click.option(
+    "--fold-waits",
+    is_flag=True,
+    help="CPU logs: leave out wait loops, and with them the timing.",
+)
+@click.option("--ignore-timing", is_flag=True, help="CPU logs: compare no cycles or dots.")
 @json_option
-def trace_diff(expected: Path, got: Path, as_json: bool) -> None:
-    """Compare two traces: A is what was expected, B what was got."""
+def trace_diff(
+    expected: Path, got: Path, fold_waits: bool, ignore_timing: bool, as_json: bool
+) -> None:
+    """Compare two traces or two CPU logs: A is what was expected, B what was got."""
+    from harness.cpu_logs import diff_logs, is_cpu_log
     from harness.traces import diff_traces, read_trace, report
 
-    diff = diff_traces(read_trace(expected), read_trace(got))
-    status = 0 if diff.same else 1
-    if as_json:
-        print_json(status, **report.as_json(diff))
+    if fold_waits or ignore_timing or is_cpu_log(expected) or is_cpu_log(got):
+        logs = diff_logs(expected, got, fold_waits=fold_waits, timing=not ignore_timing)
+        same, result, lines = logs.same, logs.as_json(), logs.describe()
     else:
-        for line in report.describe(diff):
+        diff = diff_traces(read_trace(expected), read_trace(got))
+        same, result, lines = diff.same, report.as_json(diff), report.describe(diff)
+    status = 0 if same else 1
+    if as_json:
+        print_json(status, **result)
+    else:
+        for line in lines:
             click.echo(printable(line))
     click.get_current_context().exit(status)

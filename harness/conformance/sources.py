@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.conformance.manifest import COIN_ROM, COIN_SHA256, rows
 from harness.errors import HarnessError
+from harness.output import cache_folder
 from harness.text import open_input
 
 FOLDER_VARIABLE = "NES_TEST_ROMS"
@@ -57,7 +58,7 @@ SOURCES = (TEST_ROMS, ACCURACY_COIN)
 def default_folder() -> Path:
     if named := os.environ.get(FOLDER_VARIABLE):
         return Path(named).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nes-harness"
+    return cache_folder()
 
 
 def is_a_clone(folder: Path) -> bool:

@@ -1,6 +1,7 @@
-"""What a game's RAM means: named variables, and tables of parallel arrays."""
+"""What a game's RAM means: named variables, and tables of arrays or structs."""
 
 from harness.layouts.column import Column, Memory, column_at
+from harness.layouts.guess import watch_layout
 from harness.layouts.layout import Layout, Table
 from harness.layouts.reader import load_layout
 from harness.layouts.values import Enum, Flags, Named, Number
@@ -16,4 +17,5 @@ __all__ = [
     "Table",
     "column_at",
     "load_layout",
+    "watch_layout",
 ]

@@ -1,17 +1,18 @@
 """One field of every slot, as a construct layout.
 
 The 6502 indexes by one byte, so games keep a wide value as several byte arrays: all the low
-bytes in one, all the high bytes in another. Here each such array is a plane. Parsing a whole
-column at once is some twenty times cheaper than parsing actor by actor.
+bytes in one, all the high bytes in another. Here each such array is a plane; in an array of
+structs, a plane's bytes are a stride apart. Parsing a whole column at once is some twenty times
+cheaper than parsing actor by actor.
 """
 
 import operator
 from array import array
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from construct import Array, Bytes, BytesInteger, ExprAdapter, IntegerError
+from construct import Array, Bytes
 
 from emu import Cartridge
 from harness.errors import HarnessError
@@ -35,27 +36,58 @@ class Column:
     """A field of a table, or a variable, which is a column with one slot."""
 
     def __init__(
-        self, name: str, planes: Sequence[int], slots: int, signed: bool, meaning: Meaning
+        self,
+        name: str,
+        planes: Sequence[int],
+        slots: int,
+        signed: bool,
+        meaning: Meaning,
+        stride: int = 1,
+        mask: int | None = None,
     ) -> None:
-        """`planes` holds the address of each byte array, the least significant first."""
+        """`planes` holds the address of each byte array, the least significant first.
+
+        `mask` picks the run of bits that is the value, where the bytes hold others too.
+        """
         self.name = name
         self.planes = tuple(planes)
         self.slots = slots
         self.signed = signed
         self.meaning = meaning
-        self._spans = [slice(start, start + slots) for start in planes]
-        self._value = BytesInteger(len(planes), signed=signed, swapped=True)
-        self._column: Any = ExprAdapter(
-            Array(len(planes), Bytes(slots)), self._join_planes, self._split_planes
-        )
+        self.stride = stride
+        self.mask = mask or (1 << 8 * len(planes)) - 1
+        self._shift = (self.mask & -self.mask).bit_length() - 1
+        self._bits = self.mask.bit_count()
+        self._lowest = -(1 << self._bits - 1) if signed else 0
+        self.spans = [slice(start, start + (slots - 1) * stride + 1) for start in planes]
+        self._planes = Array(len(planes), Bytes(slots))
 
     def raw(self, memory: Memory) -> bytes:
         """The column's bytes, plane after plane: cheap to take and to compare."""
-        return b"".join([memory[span] for span in self._spans])
+        return b"".join([memory[span][:: self.stride] for span in self.spans])
 
     def decode(self, raw: bytes) -> list[int]:
-        values: list[int] = self._column.parse(raw)
-        return values
+        *lower_planes, top_plane = self._planes.parse(raw)
+        values = array("b" if self.signed else "B", top_plane).tolist()  # the sign is in this one
+        for plane in reversed(lower_planes):
+            values = [high << 8 | low for high, low in zip(values, plane, strict=True)]
+        return values if self._bits == 8 * len(self.planes) else list(map(self.value_in, values))
+
+    def value_in(self, stored: int) -> int:
+        """The value, given the number that the bytes make."""
+        return (((stored & self.mask) >> self._shift) - self._lowest) % (
+            1 << self._bits
+        ) + self._lowest
+
+    def stored(self, value: int) -> int:
+        """The reverse, with the bits outside the mask clear."""
+        return value << self._shift & self.mask
+
+    def bits_of(self, slot: int) -> dict[int, int]:
+        """Which bits of which addresses hold a slot's value, the least significant first."""
+        masks = self.mask.to_bytes(len(self.planes), "little")
+        addresses = (start + slot * self.stride for start in self.planes)
+        return {address: mask for address, mask in zip(addresses, masks, strict=True) if mask}
 
     def read(self, memory: Memory) -> list[int]:
         """Every slot's value. Enums and flags come as `Named`."""
@@ -68,48 +100,40 @@ class Column:
         """Sets one slot. An enum or flags value may be given by name."""
         if not 0 <= slot < self.slots:
             raise HarnessError(f"no slot {slot}; there are {self.slots}", place=self.name)
-        for start, byte in zip(self.planes, self._encode(value), strict=True):
-            memory[start + slot] = byte
+        self._store(memory, slot, self.checked(value))
 
     def write_all(self, memory: Memory, values: Sequence[int | str]) -> None:
         if len(values) != self.slots:
             raise HarnessError(f"{len(values)} values for {self.slots} slots", place=self.name)
-        addresses = [start + slot for start in self.planes for slot in range(self.slots)]
-        for address, byte in zip(addresses, self._column.build(values), strict=True):
-            memory[address] = byte
+        for slot, number in enumerate(list(map(self.checked, values))):
+            self._store(memory, slot, number)
 
     def checked(self, value: int | str) -> int:
         """The integer that writing this value would store."""
-        return self._value.parse(self._encode(value))
-
-    def _join_planes(self, planes: Any, _context: object) -> list[int]:
-        *lower_planes, top_plane = planes
-        values = array("b" if self.signed else "B", top_plane).tolist()  # the sign is in this one
-        for plane in reversed(lower_planes):
-            values = [high << 8 | low for high, low in zip(values, plane, strict=True)]
-        return values
-
-    def _split_planes(self, values: Any, _context: object) -> list[bytes]:
-        return [bytes(plane) for plane in zip(*map(self._encode, values), strict=True)]
-
-    def _encode(self, value: int | str) -> bytes:
         try:
             number = self.meaning.lookup(value) if isinstance(value, str) else operator.index(value)
-            return self._value.build(number)
         except HarnessError as error:
             raise HarnessError(error.cause, place=self.name) from None
         except TypeError:
             cause = f"{value!r} is not a whole number; fixed point is given in its smallest unit"
             raise HarnessError(cause, place=self.name) from None
-        except IntegerError:
+        if not 0 <= number - self._lowest < 1 << self._bits:
             sign = "signed" if self.signed else "unsigned"
-            cause = f"{value} does not fit {8 * len(self.planes)} bits, {sign}"
-            raise HarnessError(cause, place=self.name) from None
+            raise HarnessError(f"{value} does not fit {self._bits} bits, {sign}", place=self.name)
+        return number
+
+    def _store(self, memory: Memory, slot: int, number: int) -> None:
+        stored, others = self.stored(number), ~self.mask
+        for start in self.planes:
+            address = start + slot * self.stride
+            kept = memory[address : address + 1][0] & others if others & 0xFF else 0
+            memory[address] = kept | stored & 0xFF
+            stored, others = stored >> 8, others >> 8
 
 
 def covering_spans(columns: Iterable[Column]) -> list[slice]:
     """The stretch of internal RAM, and that of cartridge RAM, in which the columns lie."""
-    planes = [(start, start + column.slots) for column in columns for start in column.planes]
+    planes = [(span.start, span.stop) for column in columns for span in column.spans]
     spans = []
     for ram in (INTERNAL_RAM, CARTRIDGE_RAM):
         if ends := [end for plane in planes if plane[0] in ram for end in plane]:

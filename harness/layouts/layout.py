@@ -10,7 +10,7 @@ from harness.symbols import Symbol
 
 @dataclass(frozen=True)
 class Table:
-    """Parallel arrays: one column for each field, one slot for each actor."""
+    """One column for each field, one slot for each actor."""
 
     name: str
     slots: int
@@ -21,6 +21,12 @@ class Table:
     """What that field holds in a slot that is not in use."""
     label: str | None = None
     """The field that tells a person what is in a slot."""
+    also_empty: frozenset[int] = frozenset()
+    """Any other values that mean the same as `empty`."""
+
+    @property
+    def empty_values(self) -> frozenset[int]:
+        return self.also_empty | {self.empty}
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,11 @@ class Layout:
     """The label that the game reaches when an update is complete."""
     file: Path | None = None
 
-    def check_fits(self, cartridge: Cartridge) -> None:
+    @property
+    def columns(self) -> list[Column]:
         in_tables = [column for table in self.tables.values() for column in table.fields.values()]
-        for column in (*self.variables.values(), *in_tables):
+        return [*self.variables.values(), *in_tables]
+
+    def check_fits(self, cartridge: Cartridge) -> None:
+        for column in self.columns:
             check_board_has(cartridge, column.name, max(column.planes), self.file)

@@ -1,6 +1,7 @@
 """Builds a Layout from a TOML file and a build's symbols. See docs/layouts.md."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import unknown
@@ -12,11 +13,16 @@ from harness.symbols import Symbol, Symbols
 
 FORMAT = 1
 MEANINGS = ("fraction_bits", "enum", "flags")
+VALUE_KEYS = ("symbol", "offset", "size", "high_first", "mask", "signed", *MEANINGS)
+MAX_EMPTY_RANGE = 256
 FIRST_CODE_ADDRESS = 0x6000
 
 
 def load_layout(path: Path | str, symbols: Symbols) -> Layout:
-    top = read_settings(Path(path), FORMAT)
+    return build_layout(read_settings(Path(path), FORMAT), symbols)
+
+
+def build_layout(top: Section, symbols: Symbols) -> Layout:
     top.allow("format", "sample_at", "variables", "tables")
     tables = top.section("tables")
     layout = Layout(
@@ -65,35 +71,72 @@ def _sample_label(top: Section, symbols: Symbols) -> Symbol | None:
 
 
 def _variable(name: str, entry: Section, symbols: Symbols) -> Column:
-    entry.allow("symbol", "size", "signed", *MEANINGS)
+    entry.allow(*VALUE_KEYS)
     parts = _parts(entry, symbols)
-    size = entry.get("size", int)
-    if size is not None and (size < 1 or len(parts) > 1):
-        raise entry.error("must be 1 or more, and goes with a single symbol", "size")
+    offset, size = _offset_and_size(entry, parts, symbols)
     with entry.blame():
-        planes = [address for part in parts for address in variable_planes(part, size)]
-    return _column(name, entry, planes, 1, symbols)
+        if offset is None:
+            planes = [address for part in parts for address in variable_planes(part, size)]
+        else:
+            check_in_ram(parts[0], offset + (size or 1))
+            planes = _bytes_from(parts[0].value + offset, size)
+    return _column(name, entry, planes, 1, 1, symbols)
 
 
 def _table(name: str, section: Section, symbols: Symbols) -> Table:
-    section.allow("slots", "live", "empty", "label", "fields")
-    entries = _entries(section.section("fields"))
-    if not entries:
-        raise section.error("has no fields")
-    for entry in entries.values():
-        entry.allow("symbol", "signed", *MEANINGS)
+    section.allow("symbol", "struct", "stride", "slots", "live", "empty", "label", "fields")
+    entries, struct_stride = _fields(section, symbols)
     arrays = {field: _parts(entry, symbols) for field, entry in entries.items()}
-    slots = _slots(section, [array for parts in arrays.values() for array in parts], symbols)
+    places = {
+        field: _offset_and_size(entry, arrays[field], symbols) for field, entry in entries.items()
+    }
+    # Without structs, a field of several bytes is an array of words, as C makes for `int x[8]`.
+    strides = {field: struct_stride or size or 1 for field, (_, size) in places.items()}
+    sized = [(array, strides[field]) for field, parts in arrays.items() for array in parts]
+    slots = _slots(section, sized, symbols)
     fields = {}
     for field, entry in entries.items():
+        (offset, size), stride = places[field], strides[field]
+        end = (offset or 0) + (size or 1)
+        if struct_stride and end > stride:
+            raise entry.error(f"ends at byte {end} of a struct that has {stride}")
         with entry.blame():
             for array in arrays[field]:
-                check_in_ram(array, slots)
-        planes = [array.value for array in arrays[field]]
-        fields[field] = _column(f"{name}.{field}", entry, planes, slots, symbols)
+                check_in_ram(array, (slots - 1) * stride + end)
+        starts = [array.value + (offset or 0) for array in arrays[field]]
+        planes = [address for start in starts for address in _bytes_from(start, size)]
+        fields[field] = _column(f"{name}.{field}", entry, planes, slots, stride, symbols)
     live = _field_name(section, "live", fields)
-    empty = _empty(section, fields[live] if live else None)
-    return Table(name, slots, fields, live, empty, _field_name(section, "label", fields))
+    empty, *also_empty = _empty(section, fields[live] if live else None)
+    label = _field_name(section, "label", fields)
+    return Table(name, slots, fields, live, empty, label, frozenset(also_empty))
+
+
+def _fields(section: Section, symbols: Symbols) -> tuple[dict[str, Section], int | None]:
+    """A table's fields with its defaults filled in; and if it is of structs, their size."""
+    listed, stride = section.section("fields"), _number(section, "stride", symbols, least=1)
+    entries = _entries(listed)
+    if struct := section.get("struct", str):
+        with section.blame("struct"):
+            size, members = symbols.struct(struct)
+        stride = stride or size
+        for field, member in members.items():
+            if field in entries or (member.size or 1) <= MAX_VALUE_BYTES:
+                given = entries[field].values if field in entries else {}
+                values = {"offset": member.value, "size": member.size or 1} | given
+                entries[field] = Section(values, listed.file, listed.place_of(field))
+    if not entries:
+        raise section.error("has no fields")
+    if base := section.get("symbol", str):
+        if stride is None:
+            raise section.error("needs `struct` or `stride` to give the size of a slot", "symbol")
+        entries = {
+            field: replace(entry, values={"symbol": base} | entry.values)
+            for field, entry in entries.items()
+        }
+    for entry in entries.values():
+        entry.allow(*VALUE_KEYS)
+    return entries, stride
 
 
 def _parts(entry: Section, symbols: Symbols) -> list[Symbol]:
@@ -101,16 +144,38 @@ def _parts(entry: Section, symbols: Symbols) -> list[Symbol]:
         return [symbols[name] for name in entry.names("symbol")]
 
 
-def _slots(section: Section, arrays: list[Symbol], symbols: Symbols) -> int:
-    """As stated, by a number or a constant; or else the size that all the arrays share."""
-    if "slots" in section.values:
-        stated = section.values["slots"]
-        with section.blame("slots"):
-            slots = symbols.value(stated) if type(stated) is str else section.require("slots", int)
-        if slots < 1:
-            raise section.error("must be 1 or more", "slots")
+def _offset_and_size(
+    entry: Section, parts: list[Symbol], symbols: Symbols
+) -> tuple[int | None, int | None]:
+    offset, size = _number(entry, "offset", symbols, least=0), entry.get("size", int)
+    if size is not None and (size < 1 or len(parts) > 1):
+        raise entry.error("must be 1 or more, and goes with a single symbol", "size")
+    if offset is not None and len(parts) > 1:
+        raise entry.error("goes with a single symbol", "offset")
+    if size is None and isinstance(member := entry.values.get("offset"), str):
+        size = symbols[member].size
+    return offset, size
+
+
+def _bytes_from(start: int, size: int | None) -> list[int]:
+    return list(range(start, start + (size or 1)))
+
+
+def _number(section: Section, key: str, symbols: Symbols, least: int) -> int | None:
+    """A key that holds a number or the name of a constant."""
+    stated = section.values.get(key)
+    with section.blame(key):
+        number = symbols.value(stated) if type(stated) is str else section.get(key, int)
+    if number is not None and number < least:
+        raise section.error(f"must be {least} or more", key)
+    return number
+
+
+def _slots(section: Section, arrays: list[tuple[Symbol, int]], symbols: Symbols) -> int:
+    """As stated; or else what all the arrays, each with its stride, have room for."""
+    if slots := _number(section, "slots", symbols, least=1):
         return slots
-    sizes = {array.size: array.name for array in arrays if array.size}
+    sizes = {max(array.size // stride, 1): array.name for array, stride in arrays if array.size}
     if not sizes:
         raise section.error("the debug file gives no size for these arrays; add `slots`")
     if len(sizes) > 1:
@@ -126,17 +191,28 @@ def _field_name(section: Section, key: str, fields: dict[str, Column]) -> str | 
     return name
 
 
-def _empty(section: Section, live: Column | None) -> int:
+def _empty(section: Section, live: Column | None) -> list[int]:
     if "empty" not in section.values:
-        return 0
+        return [0]
     if live is None:
         raise section.error("needs `live` to name the field that holds it", "empty")
     stated = section.values["empty"]
+    if isinstance(stated, dict):
+        ends = section.section("empty")
+        ends.allow("from", "to")
+        stated = range(ends.require("from", int), ends.require("to", int) + 1)
+        if not 0 < stated.stop - stated.start <= MAX_EMPTY_RANGE:
+            raise ends.error(f"must hold from 1 to {MAX_EMPTY_RANGE} values")
+    values = stated if isinstance(stated, list | range) else [stated]
+    if not values or any(type(value) not in (int, str) for value in values):
+        raise section.error("must be a whole number, a name, a list of them or a range", "empty")
     with section.blame("empty"):
-        return live.checked(stated if type(stated) is str else section.require("empty", int))
+        return [live.checked(value) for value in values]
 
 
-def _column(name: str, entry: Section, planes: list[int], slots: int, symbols: Symbols) -> Column:
+def _column(
+    name: str, entry: Section, planes: list[int], slots: int, stride: int, symbols: Symbols
+) -> Column:
     if len(planes) > MAX_VALUE_BYTES:
         raise entry.error(f"has {len(planes)} bytes; a value has at most {MAX_VALUE_BYTES}")
     if len(set(planes)) < len(planes):
@@ -144,7 +220,13 @@ def _column(name: str, entry: Section, planes: list[int], slots: int, symbols: S
     signed = entry.get("signed", bool) or False
     if signed and "flags" in entry.values:
         raise entry.error("flags cannot be signed")
-    return Column(name, planes, slots, signed, _meaning(entry, 8 * len(planes), symbols))
+    if entry.get("high_first", bool):
+        planes = planes[::-1]
+    mask, bits = _number(entry, "mask", symbols, least=1), 8 * len(planes)
+    if mask and (mask >> bits or "0" in f"{mask:b}".rstrip("0")):
+        raise entry.error(f"must be one run of bits, within the value's {bits}", "mask")
+    meaning = _meaning(entry, mask.bit_count() if mask else bits, symbols)
+    return Column(name, planes, slots, signed, meaning, stride, mask)
 
 
 def _meaning(entry: Section, bits: int, symbols: Symbols) -> Meaning:

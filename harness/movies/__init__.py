@@ -2,17 +2,35 @@
 
 from pathlib import Path
 
+from harness.errors import HarnessError
+from harness.movies.bk2 import read_bk2
 from harness.movies.fm2 import read_fm2
-from harness.movies.movie import Input, Movie
+from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie, Playback
 from harness.movies.recorder import Recorder
+from harness.text import open_input
 
-__all__ = ["MOVIE_SUFFIX", "OTHER_MOVIE_SUFFIXES", "Input", "Movie", "Recorder", "load_movie"]
+__all__ = [
+    "FCEUX_START_OFFSET",
+    "MAX_START_OFFSET",
+    "MOVIE_SUFFIX",
+    "OTHER_MOVIE_SUFFIXES",
+    "Input",
+    "Movie",
+    "Playback",
+    "Recorder",
+    "load_movie",
+]
 
 MOVIE_SUFFIX = ".fm2"
-OTHER_MOVIE_SUFFIXES = (".bk2", ".mmo")
-"""BizHawk's and Mesen's. Both are zip files, which `load_movie` refuses."""
+OTHER_MOVIE_SUFFIXES = (".mmo", ".bk2")
+"""Mesen's, which `load_movie` refuses, and BizHawk's."""
 
 
 def load_movie(path: Path | str) -> Movie:
     """Reads a movie's header. Its rows stay on disk until they are asked for."""
-    return read_fm2(Path(path))
+    path = Path(path)
+    with open_input(path) as stream:
+        if not stream.seekable():
+            raise HarnessError("a movie is read more than once, so it cannot be a pipe", path)
+        is_zip = stream.read(4) == b"PK\3\4"
+    return read_bk2(path) if is_zip else read_fm2(path)

@@ -13,11 +13,13 @@ from itertools import count, islice
 from pathlib import Path
 
 from harness.errors import HarnessError, excerpt
-from harness.movies.movie import Input, Movie
+from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie
 from harness.text import MAX_LINE_LENGTH, open_input, read_lines
 
 RESET, POWER = 1, 2
 RAM_FILLS = ("fceux", "ones", "zeros", "random")  # by RAMInitOption
+OFFSET_KEY = "startOffset"  # ours; FCEUX passes over keys that it does not know
+FCEUX_KEY = "NewPPU"  # FCEUX always writes it, and we never do
 NO_DEVICE, PAD, ZAPPER = 0, 1, 2
 
 # What we cannot replay, by the header key that asks for it.
@@ -68,17 +70,15 @@ def read_fm2(path: Path) -> Movie:
         # FCEUX writes a seed, as a signed int, even when nothing uses it.
         seed=header.number("RAMInitSeed") % 2**32 if _ram_fill(header) == "random" else 0,
         rom_md5=_checksum(header),
+        start_offset=_start_offset(header),
+        states_offset=OFFSET_KEY in header.entries,
     )
 
 
 def _binary_header(path: Path) -> bytes | None:
     """All that comes before the rows, if they are binary."""
     with open_input(path) as stream:
-        if not stream.seekable():
-            raise HarnessError("a movie is read more than once, so it cannot be a pipe", path)
         start = stream.read(MAX_LINE_LENGTH)
-    if start.startswith(b"PK\3\4"):
-        raise HarnessError("this is a zip file; only FCEUX's .fm2 movies can be replayed", path)
     rows = re.search(rb"[\r\n]\|", start)
     if rows and re.search(rb"[\r\n]binary[ \t]+1\b", start[: rows.start()]):
         return start[: rows.start() + 1]
@@ -121,11 +121,18 @@ def _refuse_unsupported(header: Header) -> None:
 
 def _ram_fill(header: Header) -> str | None:
     if "RAMInitOption" not in header.entries:
-        return None
+        return RAM_FILLS[0] if FCEUX_KEY in header.entries else None
     option = header.number("RAMInitOption")
     if not 0 <= option < len(RAM_FILLS):
         raise header.error("RAMInitOption", f"RAMInitOption must be from 0 to 3, not {option}")
     return RAM_FILLS[option]
+
+
+def _start_offset(header: Header) -> int:
+    offset = header.number(OFFSET_KEY, FCEUX_START_OFFSET if FCEUX_KEY in header.entries else 0)
+    if abs(offset) > MAX_START_OFFSET:
+        raise header.error(OFFSET_KEY, f"{OFFSET_KEY} must be within {MAX_START_OFFSET} of 0")
+    return offset
 
 
 def _checksum(header: Header) -> bytes | None:

@@ -1,11 +1,17 @@
 """A movie, whichever kind of file it came from."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from emu import Console, PowerOn
+from emu import Console, JamError, PowerOn
+from harness.errors import CrashError
+from harness.text import open_input
+
+FCEUX_START_OFFSET = 1
+MAX_START_OFFSET = 600
 
 
 class Input(NamedTuple):
@@ -16,14 +22,39 @@ class Input(NamedTuple):
     reset: bool = False
     power: bool = False
 
-    def run_frame(self, console: Console) -> None:
+    def apply(self, console: Console) -> None:
         if self.power:
             console.power_cycle()
         elif self.reset:
             console.reset()
         console.set_buttons(self.pad1, port=0)
         console.set_buttons(self.pad2, port=1)
+
+    def run_frame(self, console: Console) -> None:
+        self.apply(console)
         console.run_frames(1)
+
+
+class Playback:
+    """Feeds rows to a console that has just been switched on, as late as their emulator would.
+
+    FCEUX takes a frame longer than the console to reach its first vblank, after a reset too. So
+    for its movies the console stands still for a row, and every row keeps its number.
+    """
+
+    def __init__(self, console: Console, start_offset: int = 0) -> None:
+        self._console = console
+        self._start_offset = self._rows_to_wait = start_offset
+
+    def run(self, row: Input) -> None:
+        row.apply(self._console)
+        if row.reset or row.power:
+            self._rows_to_wait = self._start_offset
+        if self._rows_to_wait > 0:
+            self._rows_to_wait -= 1
+        else:
+            self._console.run_frames(1 - self._rows_to_wait)
+            self._rows_to_wait = 0
 
 
 @dataclass(frozen=True)
@@ -35,15 +66,48 @@ class Movie:
     """How RAM was filled at power-on, if the movie says."""
     seed: int = 0
     rom_md5: bytes | None = None
+    start_offset: int = 0
+    """Rows that pass after power-on or reset before the console runs; if negative, frames that
+    it runs before the row."""
+    states_offset: bool = False
+    """Whether the file gives that, or it only follows from which emulator wrote the file."""
+    rom_hashes: frozenset[bytes] = frozenset()
+    """Other digests of the ROM, which BizHawk takes in more than one way."""
+
+    def starting_at(self, start_offset: int | None) -> "Movie":
+        return self if start_offset is None else replace(self, start_offset=start_offset)
+
+    def play(self, console: Console) -> Iterator[Input]:
+        """Gives each row once its frame has run."""
+        playback = Playback(console, self.start_offset)
+        for number, row in enumerate(self.rows()):
+            try:
+                playback.run(row)
+            except JamError as error:
+                cause = f"the game crashed: {error}"
+                raise CrashError(cause, self.path, f"frame {number}") from error
+            yield row
 
     def power_on(self, default: PowerOn) -> PowerOn:
         return replace(default, ram=self.ram, seed=self.seed) if self.ram else default
 
-    def notes(self, console: Console) -> list[str]:
+    def notes(self, console: Console, rom: Path | None = None) -> list[str]:
         """Why this movie might not play as it did when recorded. None of it is an error."""
         notes = []
-        if self.rom_md5 not in (None, console.cartridge.md5):
+        stated = {self.rom_md5, *self.rom_hashes} - {None}
+        if stated and stated.isdisjoint(_digests(console, rom)):
             notes.append(f"{self.path}: recorded on another ROM, or another build of this one")
         if self.ram == "random":
             notes.append(f"{self.path}: starts from random RAM, and ours is not FCEUX's")
         return notes
+
+
+def _digests(console: Console, rom: Path | None) -> Iterator[bytes]:
+    yield console.cartridge.md5
+    contents = [console.cartridge.prg + console.cartridge.chr]
+    if rom and rom.is_file():
+        with open_input(rom) as stream:
+            contents.append(stream.read())
+    for data in contents:
+        yield hashlib.md5(data, usedforsecurity=False).digest()
+        yield hashlib.sha1(data, usedforsecurity=False).digest()

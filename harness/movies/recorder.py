@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from emu import Console
-from harness.movies.fm2 import PAD, POWER, RAM_FILLS, RESET
+from harness.movies.fm2 import OFFSET_KEY, PAD, POWER, RAM_FILLS, RESET
 from harness.movies.movie import Input
 from harness.output import open_text, writing
 
@@ -17,7 +17,7 @@ FCEUX_VERSION = 20605  # the release whose dialect this is
 class Recorder:
     """Each row reaches the file as it is added, so even a killed process leaves a good movie."""
 
-    def __init__(self, path: Path, console: Console, rom_name: str) -> None:
+    def __init__(self, path: Path, console: Console, rom_name: str, start_offset: int = 0) -> None:
         self.path = path
         self.frames = 0
         with writing(path):
@@ -36,6 +36,7 @@ class Recorder:
             "port2": 0,
             "RAMInitOption": RAM_FILLS.index(console.power_on.ram),
             "RAMInitSeed": console.power_on.seed,
+            OFFSET_KEY: start_offset,
         }
         self._write("".join(f"{key} {value}\n" for key, value in header.items()))
 

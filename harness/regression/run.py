@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from emu import Console
+from harness.analysis.budgets import Budgets
+from harness.analysis.writers import Writer, explain
+from harness.build import Build
 from harness.errors import HarnessError, count
-from harness.layouts import Layout, load_layout
-from harness.movies import load_movie
 from harness.outcome import Outcome
 from harness.parallel import in_parallel
 from harness.regression.suite import Case, Suite
-from harness.symbols import find_symbols, load_symbols
 from harness.traces import (
     CrashError,
     Diff,
@@ -36,6 +36,10 @@ class Result:
     actual: Path | None = None
     """Where the obtained trace was kept."""
     seconds: float = 0.0
+    writer: Writer | None = None
+    """What wrote the first value that differs."""
+    overruns: list[str] = field(default_factory=list)
+    """The budgets that the replay broke."""
 
 
 def run_suite(
@@ -52,19 +56,17 @@ def run_suite(
     each replay, so that it can watch that too. A fault in the ROM or layout, which all cases
     share, is raised. One in a case is its result.
     """
-    cartridge = Console(suite.rom, video=False).cartridge  # a bad ROM is the first thing to report
-    layout = None
-    if suite.layout:
-        layout = load_layout(suite.layout, load_symbols(suite.symbols or find_symbols(suite.rom)))
-        layout.check_fits(cartridge)
-    runner = _Runner(suite, layout, update, keep_actual, attach)
+    build = suite.build()
+    budgets = Budgets(suite.budgets, build) if suite.budgets else None
+    runner = _Runner(suite, build, budgets, update, keep_actual, attach)
     yield from in_parallel(runner.run, suite.cases, jobs)
 
 
 @dataclass(frozen=True)
 class _Runner:
     suite: Suite
-    layout: Layout | None
+    build: Build
+    budgets: Budgets | None
     update: bool
     keep_actual: bool
     attach: Callable[[Path, Console], None] | None
@@ -77,6 +79,7 @@ class _Runner:
         started = time.perf_counter()
         try:
             result = (self._update if self.update else self._check)(case, case.movie)
+            self._hold_to_budgets(result, case.movie)
         except CrashError as error:
             result = Result(case, Outcome.FAILED, f"{error.place}: {error.cause}")
         except HarnessError as error:
@@ -91,6 +94,7 @@ class _Runner:
         obtained = self._replay(movie)
         if case.golden.exists():
             result = _compared(case, diff_with_golden(case.golden, obtained))
+            self._explain(result, movie)
         else:
             for _ in obtained.body:  # a crash or a bad row is the first thing to report
                 pass
@@ -106,6 +110,28 @@ class _Runner:
             except HarnessError as error:
                 warnings.warn(f"the obtained trace was not kept: {error}", stacklevel=1)
         return result
+
+    def _explain(self, result: Result, path: Path) -> None:
+        if result.diff and not result.diff.same:
+            movie = self.suite.movie(path)
+            power_on = movie.power_on(self.suite.power_on)
+            result.writer = explain(result.diff, self.build, movie, power_on)
+            result.details = describe(
+                result.diff, result.writer.describe() if result.writer else []
+            )[1:]
+
+    def _hold_to_budgets(self, result: Result, path: Path) -> None:
+        """Even in an update: a budget is the user's word, which no golden replaces."""
+        if self.budgets is None:
+            return
+        movie = self.suite.movie(path)
+        result.overruns = self.budgets.overruns(movie, movie.power_on(self.suite.power_on))
+        others = list(result.overruns)
+        if others and result.outcome is not Outcome.FAILED:
+            if result.outcome is Outcome.UPDATED:
+                others.append(result.message)
+            result.outcome, result.message = Outcome.FAILED, others.pop(0)
+        result.details += [f"  also {line}" for line in others]
 
     def _update(self, case: Case, movie: Path) -> Result:
         diff = None
@@ -128,12 +154,12 @@ class _Runner:
         return Result(case, Outcome.UPDATED, message, details, diff)
 
     def _replay(self, path: Path) -> Replay:
-        movie = load_movie(path)
+        movie = self.suite.movie(path)
         power_on = movie.power_on(self.suite.power_on)
-        console = Console(self.suite.rom, video=False, power_on=power_on)
+        console = self.build.console(power_on)
         if self.attach:
             self.attach(path, console)
-        return Replay(console, movie, self.layout)
+        return Replay(console, movie, self.build.layout)
 
 
 def _compared(case: Case, diff: Diff) -> Result:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from emu import PowerOn
+from harness.build import Build
 from harness.errors import HarnessError
-from harness.movies import MOVIE_SUFFIX, OTHER_MOVIE_SUFFIXES
+from harness.movies import MAX_START_OFFSET, MOVIE_SUFFIX, OTHER_MOVIE_SUFFIXES, Movie, load_movie
 from harness.settings import Section, read_settings
 from harness.traces import TRACE_SUFFIX
 
@@ -36,6 +37,17 @@ class Suite:
     """None to look beside the ROM."""
     power_on: PowerOn
     cases: tuple[Case, ...]
+    start_offset: int | None = None
+    """For movies that do not state one. None leaves it to the kind of movie."""
+    budgets: Section | None = None
+    checks: Section | None = None
+
+    def build(self) -> Build:
+        return Build(self.rom, self.layout, self.symbols)
+
+    def movie(self, path: Path) -> Movie:
+        movie = load_movie(path)
+        return movie if movie.states_offset else movie.starting_at(self.start_offset)
 
     def shard(self, number: int, shards: int) -> "Suite":
         """Deals the cases out in the order of their names. Shards are numbered from 1."""
@@ -44,19 +56,37 @@ class Suite:
 
 def load_suite(folder: Path) -> Suite:
     files = _files_in(folder)
-    cases = _cases(folder, files)
+    return _configured(folder, files, _cases(folder, files))
+
+
+def load_settings(folder: Path, rom: Path | None = None) -> Suite:
+    """A suite without its cases, so the folder need hold no movie. `rom` replaces its own."""
+    return _configured(folder, _files_in(folder), (), rom)
+
+
+def _configured(
+    folder: Path, files: list[Path], cases: tuple[Case, ...], rom: Path | None = None
+) -> Suite:
     by_name = {path.name.lower(): path for path in files}
     settings = Section({}, folder / SETTINGS_NAME)
     if SETTINGS_NAME in by_name:
         settings = read_settings(by_name[SETTINGS_NAME], FORMAT)
-        settings.allow("format", "rom", "layout", "symbols", "power_on")
+        settings.allow(
+            "format", "rom", "layout", "symbols", "start_offset", "power_on", "budgets", "check"
+        )
+    start_offset = settings.get("start_offset", int)
+    if abs(start_offset or 0) > MAX_START_OFFSET:
+        raise settings.error(f"must be within {MAX_START_OFFSET} of 0", "start_offset")
     return Suite(
         folder,
-        rom=_named_file(settings, "rom") or _only_rom(folder, files),
+        rom=rom or _named_file(settings, "rom") or _only_rom(folder, files),
         layout=_named_file(settings, "layout") or by_name.get(LAYOUT_NAME),
         symbols=_named_file(settings, "symbols"),
         power_on=_power_on(settings.section("power_on")),
         cases=cases,
+        start_offset=start_offset,
+        budgets=settings.section("budgets") if settings.get("budgets", dict) else None,
+        checks=settings.section("check"),
     )
 
 
@@ -75,7 +105,8 @@ def _cases(folder: Path, files: list[Path]) -> tuple[Case, ...]:
     others = [path for path in files if path.suffix.lower() in OTHER_MOVIE_SUFFIXES]
     if not movies and not others:
         raise HarnessError(f"no movies ({MOVIE_SUFFIX}) in this folder", folder)
-    # One that cannot be replayed is a case too, and so an error, unless it has been converted.
+    # An .fm2 of the same name is taken for a conversion. Without one, an .mmo is an error.
+    others.sort(key=lambda path: OTHER_MOVIE_SUFFIXES.index(path.suffix.lower()))
     movies = {path.stem: path for path in others} | movies
     return tuple(
         Case(name, movies.get(name), goldens.get(name, folder / f"{name}{TRACE_SUFFIX}"))

@@ -14,8 +14,8 @@ class Cell(NamedTuple):
     name: str
     column: Column
     slot: int
-    empty: int | None = None
-    """If set, the owner is out of use while this cell holds that value."""
+    empty: frozenset[int] = frozenset()
+    """The owner is out of use while this cell holds one of these."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def cells_of(layout: Layout | None) -> list[Cell]:
     for table in layout.tables.values():
         for slot in range(table.slots):
             for name, column in table.fields.items():
-                empty = table.empty if name == table.live else None
+                empty = table.empty_values if name == table.live else frozenset()
                 cells.append(Cell(Owner(table.name, slot), name, column, slot, empty))
     return cells
 

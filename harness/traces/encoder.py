@@ -51,9 +51,11 @@ class Encoder:
         addresses = np.concatenate([np.arange(span.start, span.stop) for span in self._spans])
         widest = max(len(column.planes) for column in self._columns)
         planes = [(*cell.column.planes, *cell.column.planes[-1:] * widest) for cell in cells]
-        places = np.array([each[:widest] for each in planes]).T + [cell.slot for cell in cells]
+        places = np.array([each[:widest] for each in planes]).T
+        places += [cell.slot * cell.column.stride for cell in cells]
         self._offsets = np.searchsorted(addresses, places)
-        self._masks = np.array([(1 << 8 * len(cell.column.planes)) - 1 for cell in cells])
+        self._masks = np.array([cell.column.mask for cell in cells])
+        self._byte_masks = (self._masks >> 8 * np.arange(widest)[:, None]).astype(np.uint8)
         keys = {column: index << VALUE_BITS for index, column in enumerate(self._columns)}
         self._keys = np.array([keys[cell.column] for cell in cells])
         owners = {owner: index for index, owner in enumerate(dict.fromkeys(c.owner for c in cells))}
@@ -66,11 +68,12 @@ class Encoder:
 
         # By owner: the cell that says whether it is in use, and what that holds when it is not.
         self._live_cells = np.searchsorted(self._owners, range(len(owners)))
-        self._empty_values = np.full(len(owners), -1)  # equal to no value
+        self._owners_by_empty: dict[tuple[int, ...], list[int]] = {}
         for index, cell in enumerate(cells):
-            if cell.empty is not None:
+            if cell.empty:
                 self._live_cells[owners[cell.owner]] = index
-                self._empty_values[owners[cell.owner]] = cell.empty & self._masks[index]
+                stored = tuple(map(cell.column.stored, cell.empty))
+                self._owners_by_empty.setdefault(stored, []).append(owners[cell.owner])
 
     def sample(self, memory: Memory) -> bytes:
         return b"".join([memory[span] for span in self._spans])
@@ -93,7 +96,8 @@ class Encoder:
         live = self._live(ram)
         self._previous = samples[-1]
 
-        changed = (ram[:, 1:] != ram[:, :-1])[self._offsets].any(axis=0)
+        flipped = (ram[:, 1:] ^ ram[:, :-1])[self._offsets] & self._byte_masks[:, :, None]
+        changed = np.bitwise_or.reduce(flipped) != 0
         was_live, is_live = live[self._owners, :-1], live[self._owners, 1:]
         # Leftovers in an empty slot are not traced, so a new occupant is given in full.
         written = is_live & (changed | ~was_live)
@@ -111,7 +115,9 @@ class Encoder:
     def _live(self, ram: Bytes) -> Flags:
         """Whether each owner is in use. Before the first sample of all, none is."""
         values = self._values(ram, self._live_cells[:, None], np.arange(ram.shape[1]))
-        live: Flags = values != self._empty_values[:, None]
+        live = np.ones(values.shape, np.bool_)
+        for empty, owners in self._owners_by_empty.items():
+            live[owners] = np.isin(values[owners], empty, invert=True)
         live[:, 0] &= self._previous is not None
         return live
 
@@ -138,8 +144,7 @@ class Encoder:
     def _show_key(self, key: int) -> str:
         index, value = divmod(key, 1 << VALUE_BITS)
         column = self._columns[index]
-        raw = value.to_bytes(len(column.planes))
-        return column.meaning.show(int.from_bytes(raw, signed=column.signed))
+        return column.meaning.show(column.value_in(value))
 
 
 @lru_cache(maxsize=1024)

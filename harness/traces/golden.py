@@ -9,11 +9,11 @@ from typing import TextIO
 from harness.text import open_text_input
 from harness.traces.diff import Diff, diff_traces
 from harness.traces.reader import parse_body, read_trace
-from harness.traces.replay import Replay
+from harness.traces.replay import Obtained
 from harness.traces.trace import Trace
 
 
-def diff_with_golden(path: Path, replay: Replay) -> Diff:
+def diff_with_golden(path: Path, replay: Obtained) -> Diff:
     """Gives just what `diff_traces` would, had the replay been written to a file."""
     golden = read_trace(path)
     agreed_lines = 0

@@ -1,5 +1,6 @@
 """A Diff in words for a person, and as data for a program."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,12 +10,12 @@ from harness.traces.diff import Diff
 MAX_LISTED = 5
 
 
-def describe(diff: Diff) -> list[str]:
+def describe(diff: Diff, why: Sequence[str] = ()) -> list[str]:
     """The first line stands alone; the others are indented under it."""
     if diff.same:
         return [f"the same in all {count(diff.frames_compared, 'frame')}"]
     first, *others = diff.differences
-    lines = [str(first)]
+    lines = [str(first), *(f"  {line}" for line in why)]
     if diff.lead_up:
         lines.append("  buttons that led there:")
     for held in diff.lead_up:

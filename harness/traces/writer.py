@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.output import replacing
-from harness.traces.replay import Replay
+from harness.traces.replay import Obtained
 from harness.traces.trace import FORMAT, SIGNATURE, Header
 
 
-def write_trace(replay: Replay, path: Path) -> None:
+def write_trace(replay: Obtained, path: Path) -> None:
     """If anything goes wrong on the way, `path` is left as it was."""
     with replacing(path) as stream:
         stream.writelines(f"{line}\n" for line in header_lines(replay.header))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from emu import Console
-from harness.movies import Input, Recorder
+from harness.movies import Input, Playback, Recorder
 
 
 class Session:
@@ -13,11 +13,13 @@ class Session:
         movie_rows: Iterable[Input] = (),
         recorder: Recorder | None = None,
         frame_limit: int | None = None,
+        start_offset: int = 0,
     ) -> None:
         self.console = console
         self.frames = 0
         self._movie_rows = iter(movie_rows)
         self._recorder = recorder
+        self._playback = Playback(console, start_offset)
         self._frame_limit = frame_limit
 
     @property
@@ -30,5 +32,5 @@ class Session:
         # Recorded first, so that a movie includes the frame on which the game crashed.
         if self._recorder:
             self._recorder.add(row)
-        row.run_frame(self.console)
+        self._playback.run(row)
         self.frames += 1

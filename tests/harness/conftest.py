@@ -32,3 +32,16 @@ def toy_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     toy.build(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty current folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.getbasetemp() / "cache"
+    monkeypatch.setattr("harness.symbols.cache.cache_folder", lambda: folder)

@@ -57,13 +57,15 @@ ADDRESSES = [*range(0x10, 0x30), *range(0x7FE0, 0x8000)]
 
 def random_layout(rng):
     def columns(least, most, slots):
-        starts = [address for address in ADDRESSES if address + slots - 1 in ADDRESSES]
-        return {
-            f"f{index}": Column(
-                "", rng.sample(starts, rng.randint(1, 4)), slots, rng.random() < 0.5, Number(index)
-            )
-            for index in range(rng.randint(least, most))
-        }
+        return {f"f{index}": column(index, slots) for index in range(rng.randint(least, most))}
+
+    def column(index, slots):
+        stride, size = rng.randint(1, 3), rng.randint(1, 4)
+        starts = [address for address in ADDRESSES if address + (slots - 1) * stride in ADDRESSES]
+        low, high = sorted(rng.sample(range(8 * size + 1), 2))
+        mask = rng.choice([None, (1 << high) - (1 << low)])
+        signed = rng.random() < 0.5
+        return Column("", rng.sample(starts, size), slots, signed, Number(index), stride, mask)
 
     tables = {}
     for name in "ab"[: rng.randint(0, 2)]:

@@ -158,3 +158,47 @@ def test_a_bad_layout_names_file_place_and_cause(load, old, new, message):
 def test_a_layout_that_says_too_little(load, body, message):
     with pytest.raises(HarnessError, match=message):
         load(f"format = 1\n{body}")
+
+
+@pytest.mark.parametrize(
+    ("entry", "value"),
+    [
+        ('symbol = "score", high_first = true', 0x02F3),
+        ('symbol = ["lives", "score"]', 0xF30201),
+        ('symbol = "score", offset = 1', 0xF3),
+        ('symbol = "score", mask = 0x0FF0', 0x30),
+        ('symbol = "score", offset = 1, mask = 0xF0, signed = true', -1),
+    ],
+)
+def test_byte_orders_and_bits(load, memory, entry, value):
+    column = load(f"format = 1\nvariables.a = {{ {entry} }}").variables["a"]
+    memory[0x10:0x13] = b"\x01\x02\xf3"
+    assert column.read(memory) == [value]
+    column.write(memory, 0, 0)
+    assert column.read(memory) == [0]
+    column.write(memory, 0, value)
+    assert memory[0x10:0x13] == b"\x01\x02\xf3"
+
+
+@pytest.mark.parametrize(
+    ("empty", "values"), [("[0, 7]", {0, 7}), ("{ from = 240, to = 255 }", set(range(240, 256)))]
+)
+def test_several_values_can_mean_empty(load, empty, values):
+    layout = load(f'format = 1\n[tables.t]\nlive = "x"\nempty = {empty}\nfields.x = "actor_x"')
+    assert layout.tables["t"].empty_values == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('variables.a = { symbol = "lives", mask = 0x05 }', "one run of bits"),
+        ('variables.a = { symbol = "lives", mask = 0x180 }', "within the value's 8"),
+        ('variables.a = { symbol = "score", offset = 2 }', "3 bytes do not fit score"),
+        ('tables.t = { symbol = "level", fields.x.offset = 1 }', "needs `struct` or `stride`"),
+        ('tables.t = { symbol = "level", stride = 2, fields.x.offset = 2 }', "a struct that has 2"),
+        ('tables.t = { symbol = "level", struct = "Bat" }', "unknown struct 'Bat'"),
+    ],
+)
+def test_impossible_shapes(load, text, message):
+    with pytest.raises(HarnessError, match=message):
+        load(f"format = 1\n{text}")

@@ -251,11 +251,11 @@ def test_a_layout_needs_the_cartridge_ram_that_it_names(suite, command):
     assert cause in command("trace", "game.nes", "idle.fm2", "-oa", "--layout=layout.toml").error
 
 
-def test_a_bizhawk_movie_is_an_error_until_it_is_converted(suite, command):
+def test_a_damaged_bizhawk_movie_is_an_error_until_it_is_converted(suite, command):
     with zipfile.ZipFile(suite / "jump.BK2", "w") as archive:
         archive.writestr("Input Log.txt", "[Input]")
     ran = command("regress", ".")
-    assert "jump.BK2: this is a zip file; only FCEUX's .fm2 movies" in ran.error
+    assert "jump.BK2: this zip file has no Header.txt" in ran.error
     assert ran.out.endswith("2 passed, 1 error\n")
     put(suite / "jump.fm2", fm2(*BOOT))
     assert command("regress", ".", "--update").status == 0

@@ -109,8 +109,7 @@ def test_keys_move_the_labs_player_and_the_recording_replays(desktop):
     rows = recorded()
     first_press = rows.index(Input(Button.RIGHT))
     player_x, seen_at = [], []
-    for row in rows:
-        row.run_frame(game.console)
+    for _ in load_movie(RECORDING).play(game.console):
         player_x.append(game.read("actor_x")[0])
         enlarged = game.console.screen.repeat(SCALE, axis=0).repeat(SCALE, axis=1)
         if any(np.array_equal(enlarged, picture) for picture in pictures):

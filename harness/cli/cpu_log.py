@@ -1,0 +1,86 @@
+"""`cpu-log`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from harness.cli.shared import (
+    PATH,
+    json_option,
+    print_aside,
+    print_json,
+    printable,
+    start_offset_option,
+)
+from harness.errors import CrashError, count, excerpt
+
+
+def _parse_address(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> int | None:
+    if text is None:
+        return None
+    if match := re.fullmatch(r"(?:\$|0x)?([0-9a-f]{1,4})", text, re.IGNORECASE):
+        return int(match[1], 16)
+    raise click.BadParameter(f"expected an address in hex, as in C000, not {excerpt(text)}.")
+
+
+@click.command("cpu-log")
+@click.argument("rom", type=PATH)
+@click.argument("movie_path", metavar="[MOVIE]", type=PATH, required=False)
+@click.option("-o", "--output", type=PATH, metavar="FILE", required=True, help="Where to write.")
+@click.option(
+    "--from-frame", type=click.IntRange(min=0), default=0, metavar="N", help="Begin at frame N."
+)
+@click.option("--frames", type=click.IntRange(min=1), metavar="N", help="Stop after N frames.")
+@click.option("--lines", type=click.IntRange(min=1), metavar="N", help="Stop after N lines.")
+@click.option(
+    "--pc", callback=_parse_address, metavar="HEX", help="Start here, not at the reset vector."
+)
+@start_offset_option
+@json_option
+def cpu_log(
+    rom: Path,
+    movie_path: Path | None,
+    output: Path,
+    from_frame: int,
+    frames: int | None,
+    lines: int | None,
+    pc: int | None,
+    start_offset: int | None,
+    as_json: bool,
+) -> None:
+    """Log every instruction, in the form of nestest.log. With no movie, no button is held."""
+    from dataclasses import replace
+    from itertools import islice, repeat
+
+    from emu import Console, PowerOn
+    from harness.cpu_logs.writer import log_lines
+    from harness.movies import Input, Movie, load_movie
+    from harness.output import check_output, replacing
+
+    if not (movie_path or frames or lines):
+        raise click.UsageError("Give a movie, --frames or --lines.", click.get_current_context())
+    whole = load_movie(movie_path) if movie_path else Movie(rom, lambda: repeat(Input()))
+    movie = replace(whole, rows=lambda: islice(whole.rows(), frames and from_frame + frames))
+    console = Console(rom, video=False, power_on=movie.power_on(PowerOn()))
+    if pc is not None:
+        console.registers = replace(console.registers, pc=pc)
+    check_output(output, ".log", inputs=[rom, movie_path])
+    written, notes = 0, []
+    with replacing(output) as stream:
+        try:
+            for line in islice(
+                log_lines(console, movie.starting_at(start_offset), from_frame), lines
+            ):
+                stream.write(line)
+                written += 1
+        except CrashError as error:  # the log of a crash is the very thing that is wanted
+            notes.append(str(error))
+    if as_json:
+        print_json(0, output=str(output), lines=written, notes=notes)
+        return
+    for note in notes:
+        print_aside("note", note)
+    click.echo(printable(f"wrote {output}: {count(written, 'line')}"))

@@ -1,0 +1,163 @@
+"""Compares two CPU logs by their fields, up to the first that differs."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness.cpu_logs.reader import DOTS_PER_LINE, LINES, Entry, read_log
+from harness.errors import count
+
+STATE_NAMES = ("PC", "A", "X", "Y", "S", "P")
+DOTS_PER_CYCLE = 3
+LINES_OF_CONTEXT = 3
+LONGEST_WAIT_LOOP = 8  # instructions
+WRITERS = frozenset(["STA", "STX", "STY", "INC", "DEC", "JSR", "PHA", "PHP", "BRK", "RTI"])
+
+
+class Mismatch(NamedTuple):
+    what: str
+    expected: str
+    got: str
+
+
+@dataclass
+class LogDiff:
+    files: tuple[Path, Path]
+    compared: int = 0
+    mismatches: list[Mismatch] = field(default_factory=list)
+    """Those of the first instruction that has any."""
+    entries: tuple[Entry | None, Entry | None] = (None, None)
+    lead_up: deque[Entry] = field(default_factory=lambda: deque(maxlen=LINES_OF_CONTEXT))
+
+    @property
+    def same(self) -> bool:
+        return not self.mismatches
+
+    def describe(self) -> list[str]:
+        if self.same:
+            return [f"the same in all {count(self.compared, 'instruction')}"]
+        first, *others = self._messages()
+        shown = [(self.files[0], entry) for entry in self.lead_up]
+        shown += [
+            (file, entry) for file, entry in zip(self.files, self.entries, strict=True) if entry
+        ]
+        places = [f"{file.name}:{entry.number}" for file, entry in shown]
+        width = max(map(len, places))
+        lines = [f"  {at:<{width}}  {e.text}" for at, (_, e) in zip(places, shown, strict=True)]
+        return [first, *(f"  also {message}" for message in others), *lines]
+
+    def as_json(self) -> dict[str, Any]:
+        expected, got = (entry.number if entry else None for entry in self.entries)
+        differences = [
+            {"message": message, **mismatch._asdict(), "line": expected, "got_line": got}
+            for message, mismatch in zip(self._messages(), self.mismatches, strict=True)
+        ]
+        return {
+            "same": self.same,
+            "differences": differences,
+            "instructions_compared": self.compared,
+        }
+
+    def _messages(self) -> list[str]:
+        numbers = list(dict.fromkeys(entry.number for entry in self.entries if entry))
+        where = "line {} of A and {} of B" if len(numbers) > 1 else "line {}"
+        return [
+            f"{where.format(*numbers)}, {what}: expected {expected}, got {got}"
+            for what, expected, got in self.mismatches
+        ]
+
+
+def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> LogDiff:
+    """Emulators start their clocks at different values, so it is time taken that is compared."""
+    waits = _wait_loops(expected) | _wait_loops(got) if fold_waits else set()
+    diff = LogDiff((expected, got))
+    before: tuple[Entry, Entry] | None = None
+    for ours, theirs in zip_longest(_outside(expected, waits), _outside(got, waits)):
+        if ours is None or theirs is None:
+            sides = ("an instruction" if each else "the end of the log" for each in (ours, theirs))
+            diff.mismatches = [Mismatch("length", *sides)]
+        else:
+            diff.mismatches = list(_state_mismatches(ours, theirs))
+            if before and timing and not fold_waits:
+                diff.mismatches += _time_mismatches(
+                    _Lap.of(before[0], ours), _Lap.of(before[1], theirs)
+                )
+            before = ours, theirs
+        if diff.mismatches:
+            diff.entries = ours, theirs
+            break
+        diff.compared += 1
+        diff.lead_up.append(ours)
+    return diff
+
+
+def _state_mismatches(ours: Entry, theirs: Entry) -> Iterator[Mismatch]:
+    if ours.state != theirs.state:
+        for name, one, other in zip(STATE_NAMES, ours.state, theirs.state, strict=True):
+            if one != other:
+                digits = 4 if name == "PC" else 2
+                yield Mismatch(name, f"${one:0{digits}X}", f"${other:0{digits}X}")
+    # Logs differ in how many bytes they show of BRK and of unofficial opcodes.
+    shared = min(len(ours.code), len(theirs.code))
+    if ours.code[:shared] != theirs.code[:shared]:
+        yield Mismatch("code", ours.code.hex(" ").upper(), theirs.code.hex(" ").upper())
+
+
+class _Lap(NamedTuple):
+    """The time from one line to the next, as far as the log tells."""
+
+    cycles: int | None
+    dots: int | None
+
+    @staticmethod
+    def of(before: Entry, now: Entry) -> "_Lap":
+        cycles = dots = None
+        if before.position is not None and now.position is not None:
+            dots = (now.position - before.position) % (LINES * DOTS_PER_LINE)
+            cycles = round(dots / DOTS_PER_CYCLE)  # a frame can skip a dot
+        if before.cycle is not None and now.cycle is not None:
+            # A power cycle restarts the count.
+            cycles = now.cycle - before.cycle if now.cycle >= before.cycle else None
+        return _Lap(cycles, dots)
+
+
+def _time_mismatches(ours: _Lap, theirs: _Lap) -> list[Mismatch]:
+    return [
+        Mismatch(f"{unit} since the line before", str(one), str(other))
+        for unit, one, other in zip(("cycles", "dots"), ours, theirs, strict=True)
+        if one is not None and other is not None and one != other
+    ]
+
+
+def _wait_loops(path: Path) -> set[tuple[int, str]]:
+    """The instructions of each loop that comes back to the same state having written nothing.
+
+    They go by name as well as address, since another bank may have other code there.
+    """
+    found: set[tuple[int, str]] = set()
+    recent: deque[Entry] = deque(maxlen=LONGEST_WAIT_LOOP)
+    for entry in read_log(path):
+        states = [each.state for each in recent]
+        if _writes(entry):
+            recent.clear()
+            continue
+        if entry.state in states:
+            found.update(map(_key, list(recent)[states.index(entry.state) :]))
+        recent.append(entry)
+    return found
+
+
+def _writes(entry: Entry) -> bool:
+    shifts_memory = entry.name in ("ASL", "LSR", "ROL", "ROR") and len(entry.code) > 1
+    return entry.name in WRITERS or shifts_memory
+
+
+def _key(entry: Entry) -> tuple[int, str]:
+    return entry.state[0], entry.name
+
+
+def _outside(path: Path, waits: set[tuple[int, str]]) -> Iterator[Entry]:
+    return (entry for entry in read_log(path) if not waits or _key(entry) not in waits)

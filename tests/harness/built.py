@@ -1,0 +1,58 @@
+"""Small games of ours with the traits of real ones, built with cc65 in the current folder."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.harness.kit import edited
+from tests.outside import ROOT
+
+needs_cc65 = pytest.mark.skipif(not shutil.which("cl65"), reason="needs cc65")
+
+WALKER = ROOT / "docs" / "walker"
+GAMES = Path(__file__).parent / "games"
+
+
+def _copy(source, *edits):
+    text = source.read_text()
+    for old, new in edits:
+        text = edited(text, old, new)
+    Path(source.name).write_text(text)
+
+
+def _run(*commands):
+    for command in commands:
+        subprocess.run(command.split(), check=True)
+
+
+def walker(*edits):
+    """Each edit is a pair of old and new text."""
+    _copy(WALKER / "walker.s", *edits)
+    _copy(WALKER / "nrom.cfg")
+    _run("ca65 -g walker.s", "ld65 -C nrom.cfg walker.o -o walker.nes --dbgfile walker.dbg")
+    return "walker.nes"
+
+
+def banked(*edits):
+    _copy(GAMES / "banked.s", *edits)
+    _copy(GAMES / "banked.cfg")
+    _run("ca65 -g banked.s", "ld65 -C banked.cfg banked.o -o banked.nes --dbgfile debug.dbg")
+    return "banked.nes"
+
+
+def in_c(*edits, debug="-g"):
+    _copy(GAMES / "in_c.c", *edits)
+    _copy(GAMES / "in_c_start.s")
+    _copy(WALKER / "nrom.cfg")
+    link = "ld65 -C nrom.cfg in_c_start.o in_c.o -o in_c.nes --dbgfile dbg.txt -Ln labels.txt"
+    _run(f"cc65 {debug} -Oirs in_c.c", f"ca65 {debug} in_c.s", f"ca65 {debug} in_c_start.s", link)
+    return "in_c.nes"
+
+
+def line_of(file, text):
+    """As `file:number`, the one line that holds this text."""
+    lines = Path(file).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return f"{file}:{number}"
