@@ -12,6 +12,7 @@ from harness.cli.analysis import check, coverage, profile
 from harness.cli.bench import bench
 from harness.cli.conformance import conformance
 from harness.cli.cpu_log import cpu_log
+from harness.cli.init import init
 from harness.cli.play import play
 from harness.cli.regress import regress
 from harness.cli.running import run
@@ -47,6 +48,7 @@ def cli() -> None:
 
 for command in (
     verify,
+    init,
     play,
     trace,
     trace_diff,

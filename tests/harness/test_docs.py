@@ -1,0 +1,54 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.cli import cli
+from harness.testing.nes import Nes
+from tests.harness.built import WALKER, needs_cc65
+from tests.outside import ROOT
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@needs_cc65
+def test_the_tutorial_does_what_it_says(here):
+    shutil.copytree(WALKER, here, dirs_exist_ok=True)
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
+    blocks = re.findall(r"```(\w+)\n(.*?)```", page("tutorial.md"), re.DOTALL)
+    assert {kind for kind, _ in blocks} == {"sh", "python", "text"}
+    output = ""
+    for kind, text in blocks:
+        if kind == "python":
+            Path("tests/test_walking.py").write_text(text)
+        elif kind == "text":
+            assert text.rstrip() in output
+        else:
+            for line in text.splitlines():
+                ran = subprocess.run(
+                    line, shell=True, env=environment, capture_output=True, text=True
+                )
+                assert ran.returncode == line.endswith("# fails"), ran.stdout + ran.stderr
+                output = ran.stdout
+
+
+@pytest.mark.parametrize("name", cli.commands)
+def test_every_command_and_option_is_in_the_manual(name):
+    manual = page("commands.md")
+    assert f"nes-harness {name}" in manual
+    for parameter in cli.commands[name].params:
+        flags = [flag for flag in parameter.opts if flag.startswith("-")]
+        assert not flags or any(flag in manual for flag in flags), flags
+
+
+def test_all_of_the_fixture_is_in_the_reference():
+    public = {name for name in vars(Nes) if not name.startswith("_")} - {"leave_evidence"}
+    assert {name for name in public if not re.search(rf"[.`]{name}\b", page("python.md"))} == set()

@@ -1,0 +1,168 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from emu import Button, CycleLimitError, PowerOn
+from harness import HarnessError
+from harness.build import Build
+from harness.movies import load_movie
+from harness.testing.nes import Nes
+from harness.testing.screenshots import read_png, write_png
+from tests.harness import toy
+from tests.harness.kit import fm2, put
+
+
+@pytest.fixture
+def new_nes(toy_folder):
+    def make(update=False, layout=Path("layout.toml")):
+        build = Build(Path("game.nes"), layout)
+        return Nes(build, PowerOn(), goldens=Path("gold/t"), failures=Path("out"), update=update)
+
+    return make
+
+
+def run_pytest(*arguments):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
+
+
+def walk(nes):
+    nes.run_until("update_done")
+    nes.hold("right", frames=5)
+    return nes
+
+
+def test_everything_goes_by_name(new_nes):
+    nes = walk(new_nes())
+    nes.run_until(lambda: nes["score"] == 10)
+    nes["lives"] = 9
+    assert (nes.table("actors")[0].x, nes.memory[0x10], nes.read("score")) == (44, 9, b"\x0a\0")
+    assert nes.call("move", x=3).cycles == nes.call(nes.symbols.value("move")).cycles == 25
+
+
+def test_buttons(new_nes):
+    nes = new_nes()
+    nes.run_frames(5)
+    nes.set_buttons(Button.START, port=1)
+    nes.hold("Left + a")
+    assert (nes["pad1"], nes["pad2"]) == (0x41, 0x08)
+    nes.run_frames()
+    assert (nes["pad1"], nes["pad2"]) == (0, 0x08)
+    with pytest.raises(HarnessError, match="unknown button 'Rihgt'; did you mean 'Right'"):
+        nes.hold("Rihgt")
+
+
+def test_every_wait_has_a_limit(new_nes):
+    nes = new_nes()
+    with pytest.raises(CycleLimitError, match="still false after 7 frames"):
+        nes.run_until(lambda: nes["lives"] == 4, max_frames=7)
+    assert nes.frame == 7
+    with pytest.raises(CycleLimitError, match="main::loop was not reached"):
+        nes.run_until("main::loop", max_frames=2)
+    with pytest.raises(TypeError, match="needs a function"):
+        nes.run_until(nes["lives"] == 4)
+
+
+@pytest.mark.parametrize("layout", [Path("layout.toml"), None])
+def test_a_golden_is_what_a_replay_gives(new_nes, command, toy_folder, layout):
+    rows = [*toy.BOOT, "R", "B", "", "|1|........|R.......||", *toy.BOOT]
+    nes = new_nes(update=True, layout=layout)
+    nes.play(put(toy_folder / "a.fm2", fm2(*rows)))
+    state = nes.save_state()
+    nes.hold("A", frames=3)
+    nes.load_state(state)
+    nes.assert_golden()
+    command("trace", "game.nes", "a.fm2", "-o", "a.trace", *["--layout", layout] * bool(layout))
+    assert command("trace-diff", "a.trace", "gold/t.trace").out == "the same in all 14 frames\n"
+
+
+def test_a_golden_is_written_only_when_asked_and_says_why(new_nes, toy_folder):
+    with pytest.raises(AssertionError, match=r"no golden .*--nes-update"):
+        walk(new_nes()).assert_golden("walk")
+    assert not Path("gold").exists()
+    walk(new_nes(update=True)).assert_golden("walk")
+    walk(new_nes()).assert_golden("walk")
+    toy.build(toy_folder, speed=2)
+    with pytest.raises(
+        AssertionError, match=r"x: expected 41, got 42\n  written by STA \$0304,X in move"
+    ):
+        walk(new_nes()).assert_golden("walk")
+
+
+def test_screenshots(new_nes):
+    with pytest.raises(AssertionError, match="no screenshot"):
+        walk(new_nes()).assert_screenshot()
+    walk(new_nes(update=True)).assert_screenshot()
+    nes = walk(new_nes())
+    nes.assert_screenshot()
+    altered = nes.screen
+    altered[10, 20:23] ^= 1
+    write_png(altered, Path("gold/t.png"))
+    with pytest.raises(AssertionError, match="3 pixels, within x 20-22, y 10-10"):
+        nes.assert_screenshot()
+    assert read_png(Path("out/difference.png"), altered)[10, 21].tolist() == [255, 0, 255]
+
+
+def test_evidence_admits_when_input_is_not_all(new_nes):
+    nes = walk(new_nes())
+    nes.run_until("update_done")
+    assert "not exact" not in str(nes.leave_evidence())
+    nes["lives"] = 1
+    assert "not exact" in str(nes.leave_evidence())
+
+
+TESTS = """
+from hypothesis import given, settings, strategies
+
+def test_spoils(nes):
+    nes.run_frames(5)
+    nes["lives"] = 0
+
+def test_is_fresh(nes):
+    assert (nes.frame, nes["lives"]) == (0, 0)
+
+@settings(deadline=None, max_examples=10)
+@given(frames=strategies.integers(1, 9))
+def test_each_example_is_fresh(nes, frames):
+    nes.run_frames(5)
+    nes.hold("Right", frames)
+    assert nes.table("actors")[0].x == 40 + frames
+
+@settings(deadline=None, derandomize=True)
+@given(frames=strategies.integers(1, 9))
+def test_fails(nes, frames):
+    nes.run_frames(5)
+    nes.hold("Right", frames)
+    assert nes.table("actors")[0].x < 43
+"""
+
+
+def test_with_xdist_and_hypothesis(toy_folder):
+    put(toy_folder / "pytest.ini", "[pytest]\nnes_rom = game.nes\nnes_layout = layout.toml")
+    put(toy_folder / "test_it.py", TESTS)
+    output = run_pytest("-n", "2")
+    assert "1 failed, 3 passed" in output
+    evidence = toy_folder / "nes-failures" / "test_it.test_fails"
+    assert f"screen: {evidence / 'screen.png'}" in output
+    assert (evidence / "screen.png").read_bytes().startswith(b"\x89PNG")
+    assert [row.pad1 for row in load_movie(evidence / "input.fm2").rows()] == [0] * 5 + [
+        128
+    ] * 3 + [0]
+
+
+def test_the_option_and_its_absence(toy_folder):
+    put(
+        toy_folder / "test_it.py", "def test_it(nes):\n    nes.run_until(lambda: nes['lives'] == 3)"
+    )
+    assert "the nes fixture has no ROM; give --nes-rom" in run_pytest()
+    put(toy_folder / "suite.toml", "format = 1\nrom = 'not-built.nes'")
+    assert "1 passed" in run_pytest("--nes-rom", "game.nes")
+
+
+def test_other_tests_pay_nothing(here):
+    check = "assert not {'numpy', 'emu', 'construct', 'click'} & set(sys.modules)"
+    loaded = "assert 'harness.testing.plugin' in sys.modules"
+    put(here / "test_it.py", f"import sys\ndef test_it():\n    {check}\n    {loaded}")
+    assert "1 passed" in run_pytest()
