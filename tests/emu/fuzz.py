@@ -79,6 +79,8 @@ def main(count):
         rendering = [Console(raster_rom(seed), audio=True) for seed in range(8)]
         accepted = tried = 0
         for seed in range(count):
+            if seed % 500 == 0:
+                print(f"{seed} of {count}", flush=True)
             nes = random_program(seed)
             if seed % 2:
                 nes = rendering[seed // 2 % 8]
