@@ -47,6 +47,7 @@ class Bus(Part):
     ppu_deadline: Annotated[int, UNSAVED]  # and from this one they bring the PPU along
     lock_step: Annotated[bool, UNSAVED]
     pause_at: Annotated[int, UNSAVED]  # the run stops at the first instruction from this clock
+    frame_over: Annotated[bool, UNSAVED]
     rereads: Annotated[int, UNSAVED]
 
     def __init__(self, mapper: Mapper, ports: Ports, apu: Apu, observer: Observer) -> None:
@@ -158,6 +159,9 @@ class Bus(Part):
         self.nmi_line = line
         self.pacer.run_to(self.clock + IRQ_SAMPLE)
         if self.pacer.ppu.frame_ended:
+            # Noticed here and nowhere else, so that pausing a run cannot move a frame's end.
+            self.pacer.ppu.frame_ended = False
+            self.frame_over = True
             self.pause_at = 0
         self.ppu_deadline = 0 if self.lock_step else self.ports.forecast.next_event() - IRQ_SAMPLE
 

@@ -108,8 +108,8 @@ class Machine(Part):
     def catch_up(self) -> None:
         self.pacer.run_to(self.bus.clock)
         self.apu.catch_up(self.bus.cycle())
-        if self.ppu.frame_ended:
-            self.ppu.frame_ended = False
+        if self.bus.frame_over:
+            self.bus.frame_over = False
             self.frame += 1
 
     @entry

@@ -223,3 +223,13 @@ def test_a_hook_cannot_run_the_console(nes):
     with nes.hook(AT["nmi"], nes.run_frames), pytest.raises(RuntimeError, match="a hook may look"):
         nes.run_frames(2)
     nes.run_frames(1)
+
+
+def test_a_hook_just_as_vblank_begins_does_not_move_the_frames_end():
+    rom = tiny.rom("loop: nop | nop | jmp loop")
+    watched, unwatched = Console(rom, video=False), Console(rom, video=False)
+    with watched.hook(tiny.ORIGIN, lambda: None):
+        for frame in range(1, 25):
+            watched.run_frames(1)
+            unwatched.run_frames(1)
+            assert (watched.frame, watched.cycle) == (frame, unwatched.cycle)
