@@ -3,6 +3,7 @@
 python -m tests.emu.fuzz 10000
 """
 
+import faulthandler
 import importlib.util
 import os
 import random
@@ -17,6 +18,7 @@ from emu.compiler.build import build
 from emu.state.format import State, pack, unpack
 from tests.emu.programs import mapper_for, noise_rom, raster_rom
 
+HANG_SECONDS = 60  # a round takes milliseconds
 EXTREMES = (0, 1, 255, 256, 0xFFFF, 1 << 31, 1 << 32, 1 << 62, (1 << 63) - 1, -1, -(1 << 63))
 
 
@@ -81,6 +83,7 @@ def main(count):
         for seed in range(count):
             if seed % 500 == 0:
                 print(f"{seed} of {count}", flush=True)
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             nes = random_program(seed)
             if seed % 2:
                 nes = rendering[seed // 2 % 8]

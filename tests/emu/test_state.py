@@ -110,6 +110,14 @@ def test_a_bad_state_is_refused_and_changes_nothing(spoil, cause):
     assert nes.save_state() == before
 
 
+def test_a_dmc_that_is_playing_nothing_does_not_hold_the_bus_for_ever():
+    nes = started(tiny.rom(COUNTER))
+    nes.load_state(rewritten(nes, lambda values, _: values.update({"apu.dmc.playing": 1})))
+    before = nes.cycle
+    nes.step()
+    assert nes.cycle - before < 20
+
+
 def test_the_interpreted_core_reaches_the_same_state_on_the_lab_rom():
     compiled, plain = Console(lab.ROM, audio=True), interpreted(lab.ROM, audio=True)
     assert type(plain._machine).__module__ == "emu.core.machine"

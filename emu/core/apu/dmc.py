@@ -77,8 +77,9 @@ class Dmc(Part):
         return self.playing and not self.buffered
 
     def deliver(self, sample: int, cycle: int) -> None:
-        if self.remaining == 0:
-            return  # stopped too late to call off the fetch
+        if self.remaining == 0:  # stopped too late to call off the fetch
+            self.playing = False
+            return
         self.buffer = sample
         self.buffered = True
         self.buffered_at = cycle
