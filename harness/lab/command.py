@@ -61,7 +61,7 @@ def _print_figures(figures: list["Figure"]) -> None:
     for routine in dict.fromkeys(figure.routine for figure in figures):
         for index, figure in enumerate(f for f in figures if f.routine == routine):
             numbers = (figure.pairs, figure.box_tests, figure.probes, round(figure.cycles))
-            cells = ("" if number is None else f"{number:,}" for number in numbers)
+            cells = ("" if number is None else f"{number:,g}" for number in numbers)
             table.add_row("" if index else routine, figure.work, *cells)
         table.add_section()
     Console().print(table)

@@ -96,7 +96,7 @@ def _mover_ideas(rig: Rig, recorded: Counter[Move]) -> str:
     starts = {name: start for name, start, _ in SAMPLE_MOVES} | {"stand, under gravity": STANDING}
     samples = {name: Counter([Move(FLOOR, 8, 16, start)]) for name, start in starts.items()}
     work = {}
-    for name, moves in (samples | {"mean of the recorded moves": recorded}).items():
+    for name, moves in (samples | {"the recorded moves, mean": recorded}).items():
         costs = rig.mean_costs(["step", *ideas.STEP_VARIANTS], moves)
         work[name] = {mover: cost.cycles for mover, cost in costs.items()}
     return _against("step", ideas.STEP_VARIANTS, work)

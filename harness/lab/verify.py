@@ -220,7 +220,7 @@ class _Verifier:
             yield "no actor was given to a mover"
             return
         # Every mover is timed on the same moves, whichever made them in play.
-        work = f"mean of {moves.total():,} recorded moves"
+        work = f"{moves.total():,} recorded moves, mean"
         for mover, (cycles, probes) in self._rig.mean_costs(list(rules.MOVERS), moves).items():
             self._report.cycles[mover] = mean = round(cycles, 1)
             self._report.figures.append(Figure(mover, work, mean, probes=round(probes, 2)))

@@ -64,6 +64,26 @@ keep:
     take actor_vy_lo, actor_vy_hi, actor_sy_lo, actor_sy_hi
 .endmacro
 
+; Make the probe's rectangle the box of actor X. Clobbers A and Y.
+.macro box_to_probe
+    lda #0
+    sta probe_left + 1
+    lda actor_x, x
+    sta probe_left
+    clc
+    adc actor_w, x
+    tay
+    dey
+    sty probe_right
+    lda actor_y, x
+    sta probe_top
+    clc
+    adc actor_h, x
+    tay
+    dey
+    sty probe_bottom
+.endmacro
+
 ; These two each hold an unnamed label, so no `:+` may reach across them.
 
 ; Make A positive. The N flag must describe A.

@@ -37,22 +37,7 @@ collision_page
 ; Clobbers: A, Y
 ; Cycles:   at most 2,475, plus 65 probes
 .proc sweep
-    lda #0
-    sta probe_left + 1
-    lda actor_x, x
-    sta probe_left
-    clc
-    adc actor_w, x
-    tay
-    dey
-    sty probe_right
-    lda actor_y, x
-    sta probe_top
-    clc
-    adc actor_h, x
-    tay
-    dey
-    sty probe_bottom
+    box_to_probe
 
     lda actor_vx_lo, x
     ora actor_vx_hi, x

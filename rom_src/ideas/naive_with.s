@@ -1,4 +1,5 @@
-; naive with each of masked's two ideas alone, to measure what each is worth. The game calls neither.
+; naive with each of masked's two ideas alone, to measure what each is worth.
+; The game calls neither.
 
 .include "../collision/internal.inc"
 .include "../collision/boxes.inc"

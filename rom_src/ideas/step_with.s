@@ -100,22 +100,7 @@ kept_box                                ; for cached_edges
 
 ; Carry set if the box is solid when stretched by pixels_y.
 .macro probe_swept
-    lda #0
-    sta probe_left + 1
-    lda actor_x, x
-    sta probe_left
-    clc
-    adc actor_w, x
-    tay
-    dey
-    sty probe_right
-    lda actor_y, x
-    sta probe_top
-    clc
-    adc actor_h, x
-    tay
-    dey
-    sty probe_bottom
+    box_to_probe
     ldy pixels_y
     bmi :+
     offset probe_bottom, probe_bottom
