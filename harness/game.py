@@ -11,6 +11,8 @@ from harness.layouts.column import check_board_has, check_in_ram
 from harness.symbols import Symbol, Symbols, symbols_for
 from harness.symbols.banks import addresses_of, is_at
 
+__tracebackhide__ = True  # pytest then shows a misspelt name at the line of the user's test
+
 DEFAULT_CYCLE_LIMIT = 1_000_000
 
 
@@ -99,8 +101,8 @@ class Game:
                 cycles += console.run_until(addresses_of(goal), max_cycles=max_cycles - cycles)
                 if is_at(console, goal, console.registers.pc):
                     return cycles
-        except CycleLimitError as error:
-            raise CycleLimitError(f"{label} was not reached in {max_cycles} cycles") from error
+        except CycleLimitError:
+            raise CycleLimitError(f"{label} was not reached in {max_cycles} cycles") from None
 
     def _label(self, name: str) -> Symbol:
         label = self.symbols[name]

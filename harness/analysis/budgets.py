@@ -7,9 +7,9 @@ from harness.errors import count
 from harness.movies import Movie
 from harness.settings import Section
 from harness.symbols import Symbol
-from harness.symbols.table import Kind
+from harness.symbols.table import ROM_START, Kind
 
-FIRST_CODE_ADDRESS = 0x100
+FIRST_CODE_ADDRESS = 0x100  # code may run from RAM, but hardly from the zero page
 
 
 class Budgets:
@@ -24,7 +24,7 @@ class Budgets:
             with routines.blame(name):
                 label = build.symbols[name]
             is_address = label.value >= FIRST_CODE_ADDRESS
-            if not is_address or (label.kind == Kind.CONSTANT and label.value < 0x8000):
+            if not is_address or (label.kind == Kind.CONSTANT and label.value < ROM_START):
                 raise routines.error(f"${label.value:04X} is not a routine's address", name)
             self._routines[name] = label, _limit(routines, name)
 

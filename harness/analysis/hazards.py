@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from emu import Event, EventKind, PowerOn
 from harness.analysis.calls import Moment, Stack, watch
-from harness.analysis.vblank import DOTS_PER_LINE, UPLOADS, VBLANK_CYCLES, vblank_used
+from harness.analysis.vblank import UPLOADS, vblank_used
 from harness.build import Build
 from harness.errors import CrashError
 from harness.layouts.column import check_in_ram
 from harness.movies import Movie
 from harness.symbols import Symbol
 from harness.symbols.code import Code
+from harness.timing import DOTS_PER_LINE, VBLANK_CYCLES
 
 CHECKS = {
     EventKind.UNWRITTEN_READ: "unwritten-ram",

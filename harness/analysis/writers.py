@@ -1,14 +1,15 @@
 """Finds the instruction that gave a value to some bytes of RAM."""
 
 import warnings
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from emu import Event, EventKind, PowerOn
 from harness.analysis.calls import Call, Moment, Stack, watch
 from harness.build import Build
 from harness.errors import HarnessError
-from harness.layouts import Layout
+from harness.layouts import Column, Layout, Number
 from harness.movies import Movie
 from harness.traces import Diff, Difference
 from harness.traces.trace import RAM_NAMES
@@ -64,10 +65,24 @@ def _bits_behind(difference: Difference, layout: Layout | None) -> dict[int, int
         table = layout.tables[difference.table]
         field = difference.field or table.live
         if field in table.fields and difference.slot < table.slots:
-            return table.fields[field].bits_of(difference.slot)
+            return _wrong_bits(table.fields[field], difference.slot, difference)
     elif difference.field in layout.variables:
-        return layout.variables[difference.field].bits_of(0)
+        return _wrong_bits(layout.variables[difference.field], 0, difference)
     return {}
+
+
+def _wrong_bits(column: Column, slot: int, difference: Difference) -> dict[int, int]:
+    """Only the bytes that differ, since another instruction may have written the others."""
+    bits, wrong = column.bits_of(slot), column.mask
+    if isinstance(column.meaning, Number):
+        unit = 1 << column.meaning.fraction_bits
+        with suppress(ValueError, ZeroDivisionError):  # as for "an empty slot"
+            expected, got = (
+                int(Fraction(text) * unit) for text in (difference.expected, difference.got)
+            )
+            wrong = column.stored(expected ^ got) or wrong
+    places = (start + slot * column.stride for start in column.planes)
+    return {at: bits[at] for byte, at in enumerate(places) if wrong >> 8 * byte & 0xFF}
 
 
 def find_writer(

@@ -19,6 +19,7 @@ from harness.cli.shared import (
     symbols_option,
 )
 from harness.errors import HarnessError, count
+from harness.timing import FRAME_CYCLES, VBLANK_CYCLES
 
 if TYPE_CHECKING:
     from emu import PowerOn
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-FRAME_CYCLES = 29_781
 MOST_LAG_FRAMES_LISTED = 8
 
 
@@ -146,8 +146,6 @@ def profile(speedscope: Path | None, top: int, as_json: bool, **named: Any) -> N
 
 
 def _frame_summary(measured: "Profile") -> Iterator[str]:
-    from harness.analysis.vblank import VBLANK_CYCLES
-
     def worst(found: "Worst", of: int) -> str:
         return f"{found.cycles:,} of {of:,} cycles at worst, in frame {found.frame}"
 

@@ -7,11 +7,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness.cpu_logs.reader import DOTS_PER_LINE, LINES, Entry, read_log
+from harness.cpu_logs.reader import Entry, read_log
 from harness.errors import count
+from harness.timing import DOTS_PER_CYCLE, DOTS_PER_LINE, LINES
 
 STATE_NAMES = ("PC", "A", "X", "Y", "S", "P")
-DOTS_PER_CYCLE = 3
 LINES_OF_CONTEXT = 3
 LONGEST_WAIT_LOOP = 8  # instructions
 WRITERS = frozenset(["STA", "STX", "STY", "INC", "DEC", "JSR", "PHA", "PHP", "BRK", "RTI"])

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError, excerpt
 from harness.text import read_lines
+from harness.timing import DOTS_PER_LINE, LINES
 
 BYTE = "[0-9A-Fa-f]{2}"
 # FCEUX's is `$C000:` or, with a bank, `$03:C000:`. The others begin the line with it.
@@ -33,7 +34,6 @@ NOTE = re.compile(
 
 FLAG_BITS = {"N": 0x80, "V": 0x40, "D": 0x08, "I": 0x04, "Z": 0x02, "C": 0x01}
 STORED_FLAGS = sum(FLAG_BITS.values())  # emulators differ over the two that the chip lacks
-DOTS_PER_LINE, LINES = 341, 262
 LINES_SAMPLED = 40
 
 

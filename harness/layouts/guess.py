@@ -120,7 +120,7 @@ def _variable(symbol: Symbol, symbols: Symbols) -> str | Entries:
     return (
         name
         if (symbols[name].size or 1) == (symbol.size or 1)
-        else {"symbol": name, "size": symbol.size}
+        else {"symbol": name, "size": symbol.size or 1}
     )
 
 

@@ -14,7 +14,7 @@ from emu import Button
 from harness.build import Build
 from harness.errors import HarnessError
 from harness.layouts.guess import Entries, guess_entries
-from harness.movies import FCEUX_START_OFFSET, Input, Recorder
+from harness.movies import FCEUX_START_OFFSET, Input, Movie, Recorder
 from harness.output import replacing, writing
 from harness.regression.suite import LAYOUT_NAME, SETTINGS_NAME, Suite, load_settings
 from harness.testing.nes import Nes
@@ -22,7 +22,7 @@ from harness.testing.plugin import GOLDENS_FOLDER
 from harness.traces import TRACE_SUFFIX, Replay, write_trace
 
 WORKFLOW = Path(".github/workflows/nes.yml")
-# Past most title screens, and then a walk and a jump. The template's test does the first four.
+# Past most title screens, and then a walk and a jump. The template's tests begin the same way.
 SCRIPT = [
     (0, 120),
     (Button.START, 5),
@@ -31,7 +31,6 @@ SCRIPT = [
     (Button.RIGHT | Button.A, 30),
     (0, 30),
 ]
-TEST_STEPS = 4
 UNKNOWN_SOURCE = "${{ vars.NES_HARNESS }}"
 
 
@@ -67,6 +66,8 @@ def write_starter(rom: Path, symbols: Path | None, folder: Path) -> Starter:
             "is for another ROM; choose another folder with --dir", folder / SETTINGS_NAME
         )
 
+    _try_script(build)
+
     named = f"symbols = {_relative(symbols, folder)}\n" if symbols else ""
     starter.fill(
         folder / SETTINGS_NAME,
@@ -88,9 +89,19 @@ def write_starter(rom: Path, symbols: Path | None, folder: Path) -> Starter:
     test = folder / "test_game.py"
     starter.fill(test, "test_game.py", example=example)
     if test in starter.written:
-        _record_test(starter, suite, configured, folder / GOLDENS_FOLDER / test.stem)
+        _record_tests(starter, suite, configured, folder / GOLDENS_FOLDER / test.stem)
     _write_workflow(starter, shown, rom)
     return starter
+
+
+def _try_script(build: Build) -> None:
+    """A game that crashes is reported before anything is written."""
+    for _ in Movie(build.rom, _script_rows, start_offset=FCEUX_START_OFFSET).play(build.console()):
+        pass
+
+
+def _script_rows() -> Iterator[Input]:
+    return (Input(int(buttons)) for buttons, frames in SCRIPT for _ in range(frames))
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -132,9 +143,8 @@ def _record(starter: Starter, suite: Suite, build: Build) -> None:
     if starter.wants(path):
         console = build.console(suite.power_on)
         with Recorder(path, console, build.rom.stem, FCEUX_START_OFFSET) as recorder:
-            for buttons, frames in SCRIPT:
-                for _ in range(frames):
-                    recorder.add(Input(int(buttons)))
+            for row in _script_rows():
+                recorder.add(row)
     if starter.wants(golden := path.with_suffix(TRACE_SUFFIX)):
         movie = suite.movie(path)
         write_trace(
@@ -142,13 +152,17 @@ def _record(starter: Starter, suite: Suite, build: Build) -> None:
         )
 
 
-def _record_test(starter: Starter, suite: Suite, build: Build, folder: Path) -> None:
-    goldens = folder / "test_walking_right"
-    if starter.wants(goldens.with_suffix(TRACE_SUFFIX)):
-        nes = Nes(build, suite.power_on, goldens=goldens, failures=folder, update=True)
-        for buttons, frames in SCRIPT[:TEST_STEPS]:
+def _record_tests(starter: Starter, suite: Suite, build: Build, folder: Path) -> None:
+    def played(test: str, steps: int) -> Nes:
+        nes = Nes(build, suite.power_on, goldens=folder / test, failures=folder, update=True)
+        for buttons, frames in SCRIPT[:steps]:
             nes.hold(buttons, frames)
-        nes.assert_golden()
+        return nes
+
+    if starter.wants(folder / "test_the_first_screen.png"):
+        played("test_the_first_screen", steps=1).assert_screenshot()
+    if starter.wants(folder / f"test_walking_right{TRACE_SUFFIX}"):
+        played("test_walking_right", steps=4).assert_golden()
 
 
 def _write_workflow(starter: Starter, folder: str, rom: Path) -> None:

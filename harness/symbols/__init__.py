@@ -11,14 +11,13 @@ from harness.errors import HarnessError, excerpt
 from harness.symbols.cache import cached
 from harness.symbols.labels import MESEN_LINE, NL_NAME, VICE_LINE, read_mlb, read_nl, read_vice
 from harness.symbols.ld65 import is_debug_file, read_debug_file
-from harness.symbols.table import Symbol, Symbols
+from harness.symbols.table import UNBANKED_PRG_SIZE, Symbol, Symbols
 from harness.text import read_lines, read_text
 
 __all__ = ["NoSymbolsError", "Symbol", "Symbols", "find_symbols", "load_symbols", "symbols_for"]
 
 # After the ROM's name, with or without its extension; those that tell the most come first.
 SUFFIXES = (".dbg", ".mlb", ".ram.nl", ".0.nl", ".lbl", ".labels", ".vice")
-UNBANKED_PRG_SIZE = 0x8000
 
 
 class NoSymbolsError(HarnessError):
@@ -31,6 +30,8 @@ def load_symbols(path: Path | str, prg_size: int = UNBANKED_PRG_SIZE) -> Symbols
     if NL_NAME.fullmatch(path.name):
         return read_nl(path)
     text = read_text(path)
+    if not text or text.isspace():
+        raise HarnessError("the file is empty", path)
     if is_debug_file(text) or path.suffix.lower() == ".dbg":
         return cached(read_debug_file, path, text)
     first = text.lstrip().partition("\n")[0].strip()

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from emu import Instruction
 from harness.symbols.lines import SourceLines
-from harness.symbols.table import Kind, Symbol, Symbols
+from harness.symbols.table import UNBANKED_PRG_SIZE, Kind, Symbol, Symbols
 
 NOT_ROM = -1
-ROM_START = 0x8000
 NEAR = 0x400  # bytes; a label further back than this says nothing about an address
 
 
@@ -75,7 +74,7 @@ class Code:
         index, key = self._index_for(place)
         if label := index.at(key):
             return label.name
-        banked = len(self._prg) > ROM_START and place.offset != NOT_ROM
+        banked = len(self._prg) > UNBANKED_PRG_SIZE and place.offset != NOT_ROM
         return f"${place.address:04X}" + f" (PRG ${place.offset:X})" * banked
 
     def variable_name(self, address: int) -> str:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 from harness.errors import HarnessError, excerpt
-from harness.symbols.table import Group, Kind, Symbol, Symbols, index
+from harness.symbols.table import ROM_START, Group, Kind, Symbol, Symbols, index
 
 Record = dict[str, str]
 
@@ -25,7 +25,6 @@ SYMBOL = re.compile(
     r"|\n(sym\s.*)"
 )
 HEADER_SIZE = 16
-ROM_START = 0x8000
 
 
 def is_debug_file(text: str) -> bool:

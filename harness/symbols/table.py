@@ -8,7 +8,11 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError, unknown
 
+__tracebackhide__ = True  # as in harness.game
+
 MAX_CANDIDATES_SHOWN = 8
+ROM_START = 0x8000
+UNBANKED_PRG_SIZE = 0x10000 - ROM_START
 
 
 class Kind(IntEnum):

@@ -17,14 +17,16 @@ from harness.symbols import Symbols
 from harness.symbols.code import NOT_ROM, Place
 from harness.testing import screenshots
 from harness.testing.journal import JournalledConsole
+from harness.timing import FRAME_CYCLES
 from harness.traces import TRACE_SUFFIX, diff_with_golden, is_replaceable, write_trace
 from harness.traces.replay import Obtained, origin_of
 from harness.traces.report import describe
 
+__tracebackhide__ = True  # a failure is best shown at the line of the user's test
+
 Buttons = Button | int | str
 
 DEFAULT_FRAME_LIMIT = 600
-FRAME_CYCLES = 29_781
 UPDATE_ADVICE = "pytest --nes-update writes it"
 
 
@@ -98,7 +100,6 @@ class Nes(JournalledConsole):
 
         Returns the cycles that took. `max_cycles`, if given, replaces `max_frames`.
         """
-        __tracebackhide__ = True
         limit = max_frames * FRAME_CYCLES if max_cycles is None else max_cycles
         if isinstance(address, bool):
             raise TypeError("run_until needs a function, as in: lambda: nes['lives'] == 3")
@@ -136,7 +137,6 @@ class Nes(JournalledConsole):
 
     def assert_golden(self, name: str = "") -> None:
         """Compares the trace of every frame so far with the test's golden."""
-        __tracebackhide__ = True
         path, diff = self._golden(name, TRACE_SUFFIX), None
         if path.exists():
             try:
@@ -160,7 +160,6 @@ class Nes(JournalledConsole):
 
     def assert_screenshot(self, name: str = "") -> None:
         """Compares the screen, pixel for pixel, with the test's picture."""
-        __tracebackhide__ = True
         path, screen, found = self._golden(name, ".png"), self.screen, None
         if path.exists():
             found = screenshots.difference(screenshots.read_png(path, screen), screen)

@@ -1,6 +1,7 @@
 import pytest
 
 from emu import Console, EventKind, Instruction, Shortcut
+from tests.emu.helpers import interpreted
 from tests.tiny import WARM_UP, assemble, rom
 
 GAME = f"""
@@ -80,6 +81,17 @@ def test_it_changes_no_run_and_sees_the_same_without_shortcuts():
 def test_reads_of_unwritten_ram(source, addresses):
     events = events_of(f"{source} | end: jmp end", EventKind.UNWRITTEN_READ)
     assert [event.address for event in events] == addresses
+
+
+def test_compiled_and_interpreted_agree():
+    source = "lda #$18 | sta $2001 | loop: lda ($20),y | pha | sta $0300,x | inx | jsr loop"
+    seen = []
+    for console in (Console(rom(source)), interpreted(rom(source))):
+        with console.monitor(writes=[0x305], steps=True) as monitor:
+            console.step(600)
+        seen.append((monitor.events, monitor.steps, monitor.executed().tolist()))
+    assert seen[0] == seen[1]
+    assert EventKind.STACK_WRAP in {event.kind for event in seen[0][0]}
 
 
 def test_only_battery_ram_outlives_the_power():

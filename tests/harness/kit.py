@@ -1,6 +1,8 @@
 """Sample files and small helpers that the harness's tests share."""
 
 import codecs
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,3 +45,8 @@ def fm2(*pads, header=""):
         for pad, pad1 in zip(pads, columns, strict=True)
     )
     return f"version 3\n{header}" + "".join(f"{row}\n" for row in rows)
+
+
+def run_pytest(*arguments):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,7 @@ from harness.movies import load_movie
 from harness.testing.nes import Nes
 from harness.testing.screenshots import read_png, write_png
 from tests.harness import toy
-from tests.harness.kit import fm2, put
+from tests.harness.kit import fm2, put, run_pytest
 
 
 @pytest.fixture
@@ -21,11 +19,6 @@ def new_nes(toy_folder):
         return Nes(build, PowerOn(), goldens=Path("gold/t"), failures=Path("out"), update=update)
 
     return make
-
-
-def run_pytest(*arguments):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
 
 
 def walk(nes):

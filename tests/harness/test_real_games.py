@@ -9,7 +9,7 @@ from emu import CycleLimitError
 from harness import Game, HarnessError
 from tests.harness import built
 from tests.harness.built import line_of, needs_cc65
-from tests.harness.kit import fm2, put
+from tests.harness.kit import fm2, put, run_pytest
 
 pytestmark = [needs_cc65, pytest.mark.usefixtures("here")]
 
@@ -23,10 +23,10 @@ def failure(command):
 def test_assembly(command):
     assert command("init", built.walker()).status == 0
     assert command("regress", "tests").status == 0
-    built.walker(("$0180", "$0280"))
+    built.walker(("$0180", "$0290"))
     number = line_of("walker.s", "adc #>WALK_SPEED").split(":")[1]
     assert failure(command)[:5] == [
-        "failed  start: frame 245, player_x: expected 10624, got 10880",
+        "failed  start: frame 245, player_x: expected 10624, got 10896",
         f"written by STA $03 in move_player (walker.s:{int(number) + 1})",
         f"{int(number) + 1} | sta player_x_hi",
         f"called from main ({line_of('walker.s', 'jsr move_player')})",
@@ -34,6 +34,12 @@ def test_assembly(command):
     ]
     writer = json.loads(command("regress", "tests", "--json").out)["results"][0]["writer"]
     assert (writer["frame"], writer["routine"], writer["file"]) == (245, "move_player", "walker.s")
+
+
+def test_the_byte_that_is_wrong_is_the_one_traced(command):
+    command("init", built.walker())
+    built.walker(("$0180", "$0181"))  # the high byte changes later, but as it should
+    assert failure(command)[1].endswith(f"({line_of('walker.s', 'sta player_x_lo')})")
 
 
 def test_a_write_that_no_longer_happens(command):
@@ -155,3 +161,14 @@ def test_init_with_no_symbols(command):
     assert "goldens are of raw RAM" in command("init", "walker.nes", "--dir", "a b").err
     assert command("regress", "a b").status == 0
     assert "nes-harness regress 'a b'" in Path(".github/workflows/nes.yml").read_text()
+
+
+def test_init_passes_on_a_game_that_shows_nothing(command):
+    command("init", built.banked())
+    assert "2 passed" in run_pytest("tests")
+
+
+def test_init_writes_nothing_for_a_game_that_crashes(command):
+    ran = command("init", built.walker(("beq @still\n", "beq @still\n.byte 2\n")))
+    assert "walker.nes: frame 245: the game crashed" in ran.error
+    assert not Path("tests").exists()
