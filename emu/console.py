@@ -17,10 +17,11 @@ from emu.core.bus import IRQ, NMI
 from emu.core.machine import Machine
 from emu.core.observer import STOP, Observer
 from emu.core.ppu.picture import WIDTH
+from emu.core.ppu.television import Television
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
 from emu.errors import CycleLimitError, JamError
 from emu.monitor import Monitor
-from emu.palette import to_rgb
+from emu.palette import shades
 from emu.settings import Chips, PowerOn, Shortcut, dump_settings, parse_settings
 from emu.spaces import AddressSpace, CpuSpace, PpuSpace
 from emu.state.format import pack, unpack
@@ -198,12 +199,8 @@ class Console:
     @property
     def screen(self) -> NDArray[np.uint8]:
         """The picture as a new array of 240 x 256 x RGB. It stays blank if `video` is off."""
-        picture = self._machine.ppu.picture
-        colours, tints = (
-            np.frombuffer(plane, np.uint8).reshape(VISIBLE_LINES, WIDTH)
-            for plane in (picture.colours, picture.tints)
-        )
-        return to_rgb(colours, tints)
+        self._television.show(self._machine.ppu.picture)
+        return np.array(self._television.rgb, np.uint8).reshape(VISIBLE_LINES, WIDTH, 3)
 
     def take_audio(self) -> NDArray[np.int16]:
         """The sound made since the last call: mono, at `SAMPLE_RATE`. Empty if `audio` is off."""
@@ -280,6 +277,12 @@ class Console:
     @cached_property
     def _snapshots(self) -> Snapshots:
         return Snapshots(self._machine, self._cartridge)
+
+    @cached_property
+    def _television(self) -> Television:
+        television = backend.twin(Television, self._core)()
+        television.shades[:] = shades().tobytes()
+        return television
 
     def _new_machine(self) -> Machine:
         observer = self._watchers.observer

@@ -10,8 +10,6 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from emu.core.ppu.picture import GREYSCALE
-
 # Volts, by brightness.
 LOW = (0.228, 0.312, 0.552, 0.880)
 HIGH = (0.616, 0.840, 1.100, 1.100)
@@ -25,19 +23,10 @@ YUV_TO_RGB = ((1, 0, 1.140), (1, -0.395, -0.581), (1, 2.032, 0))
 PHASES = np.arange(12)
 
 
-def to_rgb(colours: NDArray[np.uint8], tints: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return np.take(_table(), tints.astype(np.uint16) << 6 | colours & 0x3F, axis=0)
-
-
 @cache
-def _table() -> NDArray[np.uint8]:
-    """Indexed by the value of $2001 and then the colour."""
-    colours = np.arange(64)
-    decoded = np.array([[_decode(colour, bits) for colour in range(64)] for bits in range(8)])
-    greys = colours & 0x30
-    return np.concatenate(
-        [decoded[mask >> 5, greys if mask & GREYSCALE else colours] for mask in range(256)]
-    )
+def shades() -> NDArray[np.uint8]:
+    """RGB, by the three emphasis bits and then the colour."""
+    return np.array([[_decode(colour, bits) for colour in range(64)] for bits in range(8)])
 
 
 def _wave(hue: int) -> NDArray[np.bool_]:

@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image
 
 from emu import Button, Console, JamError, RomError, RomWarning
-from emu.palette import to_rgb
 from tests.benchmarks.nestopia import Nestopia
+from tests.emu.helpers import to_rgb
 
 CHECKPOINTS = (150, 600, 1200)
 SLACK = 4  # frames

@@ -3,7 +3,10 @@
 import os
 from unittest import mock
 
+import numpy as np
+
 from emu import Console, backend
+from emu.palette import shades
 from emu.state.format import unpack
 from tests import tiny
 
@@ -56,3 +59,8 @@ def timed(source, **options):
     nes = Console(tiny.rom(source, **options))
     nes.run_until(labels["start"], max_cycles=1_000_000)
     return nes.run_until(labels["done"], max_cycles=1_000_000)
+
+
+def to_rgb(colours, masks):
+    """Arrays of the PPU's colours, as they look under those values of $2001."""
+    return shades()[masks >> 5, np.where(masks & 1, colours & 0x30, colours)]

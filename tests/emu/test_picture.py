@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from emu import Console, Shortcut
-from emu.palette import to_rgb
 from tests import tiny
+from tests.emu.helpers import to_rgb
 from tests.outside import outside_rom
 
 

@@ -127,6 +127,7 @@ def test_the_interpreted_core_reaches_the_same_state_on_the_lab_rom():
             nes.run_frames(1)
         assert differences(compiled, plain) == {}, f"frame {frame}"
     assert (compiled.take_audio() == plain.take_audio()).all()
+    assert (compiled.screen == plain.screen).all()
     assert len(set(state_of(plain)["ppu.picture.colours"])) > 4
 
 
