@@ -192,6 +192,9 @@ chain_hi:
 @chain:
     dex
     bmi @done
+    lda slot
+    cmp chain_start, x
+    bcc @chain                          ; this chain starts past the slot
     lda chain_lo, x
     sta chain
     lda chain_hi, x
