@@ -118,6 +118,14 @@ def test_a_dmc_that_is_playing_nothing_does_not_hold_the_bus_for_ever():
     assert nes.cycle - before < 20
 
 
+def test_an_absurd_scanline_count_cannot_put_off_the_end_of_the_frame():
+    nes = started(raster_rom(1))
+    absurd = {"mapper.irq_counter": 0x0E << 56, "ppu.background.pattern_table": 0x1000}
+    nes.load_state(rewritten(nes, lambda values, _: values.update(absurd)))
+    nes.run_frames(2)
+    assert nes.frame == 7
+
+
 def test_the_interpreted_core_reaches_the_same_state_on_the_lab_rom():
     compiled, plain = Console(lab.ROM, audio=True), interpreted(lab.ROM, audio=True)
     assert type(plain._machine).__module__ == "emu.core.machine"

@@ -115,4 +115,4 @@ class Mmc3(Mapper):
     def a12_rises_to_irq(self) -> int:
         if not self.irq_enabled or self.irq_since != NEVER:
             return 0
-        return self.irq_counter if self.irq_counter else self.irq_period + 1
+        return min(self.irq_counter if self.irq_counter else (self.irq_period & 0xFF) + 1, 256)
