@@ -190,7 +190,13 @@ kept_box                                ; for cached_edges
     .endif
     advance pixels_x, actor_x, box_left, box_right
     dec pixels_left
-    jne @up_slope
+    .if * - @up_slope <= 125            ; some variants are too long for a branch
+        bne @up_slope
+    .else
+        beq :+
+        jmp @up_slope
+:
+    .endif
     rts
 
 @stop_horizontal:
@@ -199,8 +205,6 @@ kept_box                                ; for cached_edges
     sta actor_vx_hi, x
     rts
 .endmacro
-
-.macpack longbranch
 
 collision_page
 
