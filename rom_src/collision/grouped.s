@@ -172,7 +172,7 @@ chain_hi:
 ; In:       X = the slot that was emptied, and survives
 ; Out:      the chains and rows
 ; Clobbers: A, Y
-; Cycles:   at most 18,800
+; Cycles:   at most 16,800
 .proc ungroup
     stx slot
     ldy #first_row - row_after
@@ -192,9 +192,9 @@ chain_hi:
 @chain:
     dex
     bmi @done
-    lda slot
-    cmp chain_start, x
-    bcc @chain                          ; this chain starts past the slot
+    lda chain_start, x
+    cmp slot
+    bcs @chain                          ; nothing in this chain comes before the slot
     lda chain_lo, x
     sta chain
     lda chain_hi, x
@@ -203,17 +203,16 @@ chain_hi:
     lda (chain), y
     sta successor
 @bypass:                                ; the links to a slot are all just below it
-    tya
-    cmp chain_start, x
-    bcc @chain
-    beq @chain
     dey
     lda (chain), y
     cmp slot
     bne @chain
     lda successor
     sta (chain), y
-    bcs @bypass                         ; always
+    tya
+    cmp chain_start, x
+    bne @bypass
+    beq @chain                          ; always
 
 @done:
     ldx slot
