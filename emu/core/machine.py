@@ -10,7 +10,7 @@ from emu.core.apu.apu import Apu
 from emu.core.bus import Bus
 from emu.core.cpu import Cpu
 from emu.core.mappers.mapper import Mapper
-from emu.core.memory import UNMAPPED, Memory
+from emu.core.memory import PAGE_BITS, UNMAPPED, Memory
 from emu.core.observer import RECORD, STOP, Observer
 from emu.core.part import UNSAVED, Part, entry
 from emu.core.ppu.pacer import Pacer
@@ -141,7 +141,7 @@ class Machine(Part):
 
     @entry
     def ppu_writable(self, addr: int) -> bool:
-        return self.memory.ppu_writes[addr >> 10 & 15] != UNMAPPED
+        return self.memory.ppu_writes[addr >> PAGE_BITS & 15] != UNMAPPED
 
     @entry
     def poke_ppu(self, addr: int, value: int) -> None:

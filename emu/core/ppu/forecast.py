@@ -40,7 +40,7 @@ class Forecast(Part):
 
     def next_status_change(self) -> int:
         """A clock no later than the one at which the PPU next sets or clears a flag of $2002."""
-        if self.ppu.pending or self.ppu.fetching != self.ppu.busy():
+        if self.ppu.settling():
             return 0
         dots = self.dots_until_vblank_changes()
         if self.ppu.fetching:
@@ -88,7 +88,7 @@ class Forecast(Part):
 
     def dots_until_a12_rises(self, rises: int) -> int:
         """A lower bound, counting only rises that follow a long enough low to clock an MMC3."""
-        if self.ppu.pending or self.ppu.fetching != self.ppu.busy():
+        if self.ppu.settling():
             return 0
         if not self.ppu.rendering:
             return DOTS_PER_FRAME  # only a register access can move A12

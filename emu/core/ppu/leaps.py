@@ -13,9 +13,7 @@ from emu.core.ppu.forecast import Forecast
 from emu.core.ppu.oam import Oam
 from emu.core.ppu.painter import Painter
 from emu.core.ppu.picture import WIDTH
-from emu.core.ppu.ppu import (
-    Ppu,
-)
+from emu.core.ppu.ppu import Ppu
 from emu.core.ppu.scroll import (
     HORIZONTAL_BITS,
     VERTICAL_BITS,
@@ -63,9 +61,7 @@ class Leaps(Part):
     def cover(self, most: int) -> int:
         """Do up to so many dots, from the start of one. Returns how many were done."""
         dot = self.ppu.dot
-        if most < 2 or self.ppu.pending or self.ppu.skipped_dot:
-            return 0
-        if self.ppu.fetching != self.ppu.busy():
+        if most < 2 or self.ppu.settling() or self.ppu.skipped_dot:
             return 0
         if dot <= 1 and self.ppu.line in (VBLANK_LINE, PRE_RENDER_LINE):
             return 0

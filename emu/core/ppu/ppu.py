@@ -121,6 +121,10 @@ class Ppu(Part):
         """Whether rendering has OAM and the VRAM bus, so that the CPU cannot."""
         return self.rendering and self.on_fetching_line()
 
+    def settling(self) -> bool:
+        """Whether a register access is on its way, or fetching is about to start or stop."""
+        return self.pending or self.fetching != self.busy()
+
     def early_half(self) -> None:
         if self.fetching and not self.rendering and self.on_fetching_line():
             self.oam.interrupt(self.dot)
