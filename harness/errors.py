@@ -23,6 +23,10 @@ class HarnessError(Exception):
 class CrashError(HarnessError):
     """The game ran an instruction that halts the CPU."""
 
+    def __init__(self, cause: str, file: Path | str, frame: int) -> None:
+        super().__init__(cause, file, f"frame {frame}")
+        self.frame = frame
+
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Words the cause for a name that does not exist, with the nearest one that does."""
@@ -38,6 +42,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 def excerpt(text: str, width: int = 40) -> str:
     """Quotes a piece of a user's file, short enough for a one-line message."""
     return repr(text if len(text) <= width else text[:width] + "...")
+
+
+def printable(text: str) -> str:
+    """Keeps a line one line, and a name from a user's file from steering the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def count(number: int, noun: str) -> str:

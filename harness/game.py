@@ -143,11 +143,7 @@ class TableView:
         return Row(self, self._checked(slot))
 
     def live_slots(self) -> list[int]:
-        if self._table.live is None:
-            return list(range(len(self)))
-        values = self.column(self._table.live)
-        empty = self._table.empty_values
-        return [slot for slot, value in enumerate(values) if value not in empty]
+        return self._table.live_slots(self._console.memory)
 
     def column(self, field: str) -> list[int]:
         """One field of every slot, live or not."""

@@ -3,14 +3,16 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO, TypeVar
 
 from harness.errors import HarnessError
 
 INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".bk2", ".mlb", ".nl", ".trace"}
+
+Stream = TypeVar("Stream", TextIO, BinaryIO)
 
 
 def check_output(path: Path, suffix: str, inputs: Iterable[Path | None]) -> None:
@@ -34,18 +36,26 @@ def check_output(path: Path, suffix: str, inputs: Iterable[Path | None]) -> None
             probe.unlink()
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
+def replacing(path: Path) -> AbstractContextManager[TextIO]:
     """Gives a text stream whose content becomes `path` only if the block finishes."""
+    return _replacing(path, open_text)
+
+
+def replacing_binary(path: Path) -> AbstractContextManager[BinaryIO]:
+    return _replacing(path, lambda file: file.open("wb"))
+
+
+@contextmanager
+def _replacing(path: Path, open_file: Callable[[Path], Stream]) -> Iterator[Stream]:
     with writing(path):
         if path.exists() and not path.is_file():  # a pipe or a device: nothing to replace
-            with open_text(path) as stream:
+            with open_file(path) as stream:
                 yield stream
             return
         target = path.resolve()  # so that a symbolic link stays one
         temporary = _temporary_name(target)
         try:
-            with open_text(temporary) as stream:
+            with open_file(temporary) as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -64,10 +74,6 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise HarnessError(f"cannot write: {error.strerror}", path) from error
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nes-harness"
 
 
 def open_text(path: Path) -> TextIO:

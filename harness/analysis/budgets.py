@@ -1,5 +1,7 @@
 """Limits on cycles and lag, from the `[budgets]` of a suite's settings."""
 
+from typing import NamedTuple
+
 from emu import PowerOn
 from harness.analysis.profile import Profile, Worst, profile
 from harness.build import Build
@@ -10,6 +12,11 @@ from harness.symbols import Symbol
 from harness.symbols.table import ROM_START, Kind
 
 FIRST_CODE_ADDRESS = 0x100  # code may run from RAM, but hardly from the zero page
+
+
+class Overrun(NamedTuple):
+    frame: int
+    message: str
 
 
 class Budgets:
@@ -28,7 +35,7 @@ class Budgets:
                 raise routines.error(f"${label.value:04X} is not a routine's address", name)
             self._routines[name] = label, _limit(routines, name)
 
-    def overruns(self, movie: Movie, power_on: PowerOn) -> list[str]:
+    def overruns(self, movie: Movie, power_on: PowerOn) -> list[Overrun]:
         """Replays the movie, and words each budget that it breaks."""
         offsets = [label.offset for label, _ in self._routines.values() if label.offset is not None]
         measured = profile(self._build, movie, power_on, offsets)
@@ -39,15 +46,18 @@ class Budgets:
         limits.append(("the frame's work", measured.busiest, self._frame))
         limits.append(("the work in vblank", measured.vblank, self._vblank))
         found = [
-            f"frame {worst.frame}, {what}: {count(worst.cycles, 'cycle')}, "
-            f"over its budget of {limit:,}"
+            Overrun(
+                worst.frame or 0,
+                f"frame {worst.frame}, {what}: {count(worst.cycles, 'cycle')}, "
+                f"over its budget of {limit:,}",
+            )
             for what, worst, limit in limits
             if limit is not None and worst.cycles > limit
         ]
         lag = measured.lag_frames
         if self._lag_frames is not None and len(lag) > self._lag_frames:
             lagged = f"{count(len(lag), 'lag frame')}, the first being frame {lag[0]}"
-            found.append(f"{lagged}, over the budget of {self._lag_frames:,}")
+            found.append(Overrun(lag[0], f"{lagged}, over the budget of {self._lag_frames:,}"))
         return found
 
 

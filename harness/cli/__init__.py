@@ -12,6 +12,7 @@ from harness.cli.analysis import check, coverage, profile
 from harness.cli.bench import bench
 from harness.cli.conformance import conformance
 from harness.cli.cpu_log import cpu_log
+from harness.cli.export import export
 from harness.cli.init import init
 from harness.cli.play import play
 from harness.cli.regress import regress
@@ -54,6 +55,7 @@ for command in (
     trace_diff,
     cpu_log,
     regress,
+    export,
     profile,
     coverage,
     check,

@@ -11,14 +11,14 @@ import click
 from harness.cli.shared import (
     PATH,
     json_option,
+    layout_option,
     print_aside,
     print_json,
     print_outcome,
-    printable,
     start_offset_option,
     symbols_option,
 )
-from harness.errors import HarnessError, count
+from harness.errors import HarnessError, count, printable
 from harness.timing import FRAME_CYCLES, VBLANK_CYCLES
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def _subject_arguments(command: Callable[..., None]) -> Callable[..., None]:
         json_option,
         start_offset_option,
         symbols_option,
-        click.option("--layout", type=PATH, metavar="FILE", help="In place of the suite's."),
+        layout_option,
         click.argument("movie", type=PATH, required=False),
         click.argument("target", metavar="DIR|ROM", type=PATH),
     ):
@@ -63,20 +63,11 @@ class _Subject:
         symbols: Path | None,
         start_offset: int | None,
     ) -> "_Subject":
-        from dataclasses import replace
+        from harness.regression.suite import load_suite, settings_of
 
-        from emu import PowerOn
-        from harness.regression.suite import Suite, load_settings, load_suite
-
-        if movie is None:
-            if target.is_file():
-                raise HarnessError("give a movie after the ROM, or a suite's folder", target)
-            suite = load_suite(target)
-        elif target.is_dir():
-            suite = load_settings(target)
-        else:
-            suite = Suite(target.parent, target, None, None, PowerOn(), ())
-        suite = replace(suite, layout=layout or suite.layout, symbols=symbols or suite.symbols)
+        if movie is None and target.is_file():
+            raise HarnessError("give a movie after the ROM, or a suite's folder", target)
+        suite = (settings_of(target) if movie else load_suite(target)).using(layout, symbols)
         paths = [movie] if movie else [case.movie for case in suite.cases if case.movie]
         movies = [suite.movie(path).starting_at(start_offset) for path in paths]
         return _Subject(suite, suite.build(), movies)

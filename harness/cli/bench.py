@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_json, printable
+from harness.cli.shared import PATH, json_option, print_json
+from harness.errors import printable
 
 if TYPE_CHECKING:
     from harness.bench import Speed

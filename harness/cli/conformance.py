@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_aside, print_json, print_outcome, printable
-from harness.errors import HarnessError
+from harness.cli.shared import PATH, json_option, print_aside, print_json, print_outcome
+from harness.errors import HarnessError, printable
 from harness.outcome import Outcome
 
 if TYPE_CHECKING:

@@ -10,10 +10,9 @@ from harness.cli.shared import (
     json_option,
     print_aside,
     print_json,
-    printable,
     start_offset_option,
 )
-from harness.errors import CrashError, count, excerpt
+from harness.errors import CrashError, count, excerpt, printable
 
 
 def _parse_address(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_aside, print_json, printable, symbols_option
+from harness.cli.shared import PATH, json_option, print_aside, print_json, symbols_option
+from harness.errors import printable
 
 
 @click.command()

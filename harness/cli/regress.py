@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_aside, print_json, print_outcome, printable
-from harness.errors import excerpt
+from harness.cli.shared import (
+    PATH,
+    html_option,
+    json_option,
+    print_aside,
+    print_json,
+    print_outcome,
+)
+from harness.errors import HarnessError, excerpt, printable
 
 if TYPE_CHECKING:
     from harness.regression import Result
@@ -28,6 +35,7 @@ def _parse_shard(_context: click.Context, _option: click.Parameter, text: str) -
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML.")
+@html_option
 @click.option(
     "--jobs",
     type=click.IntRange(min=1),
@@ -46,6 +54,7 @@ def regress(
     folder: Path,
     update: bool,
     junit: Path | None,
+    html: Path | None,
     jobs: int | None,
     shard: tuple[int, int],
     as_json: bool,
@@ -56,19 +65,27 @@ def regress(
     from harness.regression import Outcome, load_suite, run_suite, write_junit
 
     suite = load_suite(folder).shard(*shard)
-    if junit:
-        check_output(junit, ".xml", inputs=[suite.rom, suite.layout, suite.symbols])
+    jobs = jobs or usable_cores()
+    for path, suffix in ((junit, ".xml"), (html, ".html")):
+        if path:
+            check_output(path, suffix, inputs=[suite.rom, suite.layout, suite.symbols])
+    if junit and html and junit.resolve() == html.resolve():
+        raise HarnessError("this is the --junit file too; choose another name", html)
     results = []
-    running = run_suite(suite, update=update, keep_actual=True, jobs=jobs or usable_cores())
+    running = run_suite(suite, update=update, keep_actual=True, jobs=jobs)
     # Closed at once if printing fails, so that the replays under way are not waited for.
     for result in click.get_current_context().with_resource(closing(running)):
         results.append(result)
         if not as_json:
-            _print_result(result)
+            print_result(result)
         if result.outcome is Outcome.ERROR:
             print_aside("error", result.message)
     if junit:
         write_junit(folder.resolve().name, results, junit)
+    if html:
+        from harness.html_report import write_report
+
+        write_report(html, f"regress {folder.resolve().name}", suite, results, jobs=jobs)
 
     status = max((result.outcome.status for result in results), default=0)
     if as_json:
@@ -80,7 +97,7 @@ def regress(
     click.get_current_context().exit(status)
 
 
-def _print_result(result: "Result") -> None:
+def print_result(result: "Result") -> None:
     # An error's cause goes to stderr, as it does from every command.
     message = "" if result.outcome == "error" else result.message
     print_outcome(result.outcome, result.case.name, message)
@@ -97,6 +114,7 @@ def _result_json(result: "Result") -> dict[str, Any]:
         "message": result.message,
         "diff": report.as_json(result.diff) if result.diff else None,
         "writer": result.writer.as_json() if result.writer else None,
+        "play": result.play,
         "over_budget": result.overruns,
         "actual": str(result.actual) if result.actual else None,
     }

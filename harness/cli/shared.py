@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from harness.errors import printable
+
 JSON_FORMAT = 1
 COLOURS = {"passed": "green", "updated": "yellow", "failed": "red", "error": "red"}
 
@@ -13,11 +15,17 @@ COLOURS = {"passed": "green", "updated": "yellow", "failed": "red", "error": "re
 PATH = click.Path(path_type=Path, readable=False)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+html_option = click.option(
+    "--html", type=PATH, metavar="FILE", help="Also write a report with pictures, as one page."
+)
 start_offset_option = click.option(
     "--start-offset",
     type=click.IntRange(-600, 600),
     metavar="N",
     help="Rows of the movie that pass before the console starts. The default suits its emulator.",
+)
+layout_option = click.option(
+    "--layout", type=PATH, metavar="FILE", help="What RAM means, in place of a suite's own layout."
 )
 symbols_option = click.option(
     "--symbols", type=PATH, metavar="FILE", help="The symbol file, if it is not beside the ROM."
@@ -36,8 +44,3 @@ def print_outcome(outcome: str, name: str, message: str) -> None:
 def print_aside(kind: str, message: object) -> None:
     """One line on stderr, such as `nes-harness: warning: ...`."""
     click.echo(f"nes-harness: {kind}: {printable(str(message))}", err=True)
-
-
-def printable(text: str) -> str:
-    """Keeps a line one line, and a name from a user's file from steering the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

@@ -9,11 +9,10 @@ from harness.cli.shared import (
     json_option,
     print_aside,
     print_json,
-    printable,
     start_offset_option,
     symbols_option,
 )
-from harness.errors import count
+from harness.errors import count, printable
 
 
 @click.command()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.conformance.manifest import COIN_ROM, COIN_SHA256, rows
 from harness.errors import HarnessError
-from harness.output import cache_folder
+from harness.folders import cache_folder
 from harness.text import open_input
 
 FOLDER_VARIABLE = "NES_TEST_ROMS"

@@ -19,7 +19,7 @@ from harness.lab.rig import Rig
 from harness.lab.rules import Move
 from harness.lab.updates import Update, watching
 from harness.lab.workloads import CAST_PAIRS, CASTS, FLOOR, SAMPLE_MOVES
-from harness.regression import Outcome, Result, load_suite, run_suite
+from harness.regression import Outcome, Result, Suite, load_suite, run_suite
 
 
 class Check(NamedTuple):
@@ -42,6 +42,9 @@ class Figure(NamedTuple):
 
 @dataclass
 class Report:
+    suite: Suite
+    results: list[Result] = field(default_factory=list)
+    """Of the recorded inputs."""
     checks: list[Check] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     cycles: dict[str, float] = field(default_factory=dict)
@@ -76,7 +79,7 @@ class _Verifier:
         self._cases = cases
         self._rom = rom
         self._suite = replace(load_suite(suite), rom=rom)
-        self._report = Report()
+        self._report = Report(self._suite)
 
     def run(self) -> Report:
         kinds = count(len(rules.TEAMS), "kind")
@@ -123,7 +126,7 @@ class _Verifier:
                 game = Game(console, lab.symbols, lab.layout)
                 updates[movie.stem] = watchers.enter_context(watching(game))
 
-            results = list(run_suite(self._suite, attach=attach))
+            results = self._report.results = list(run_suite(self._suite, attach=attach))
         for result in results:
             if result.outcome is Outcome.ERROR:
                 raise HarnessError(result.message)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from emu import Cartridge
-from harness.layouts.column import Column, check_board_has
+from harness.layouts.column import Column, Memory, check_board_has
 from harness.symbols import Symbol
 
 
@@ -28,6 +28,32 @@ class Table:
     def empty_values(self) -> frozenset[int]:
         return self.also_empty | {self.empty}
 
+    def live_slots(self, memory: Memory) -> list[int]:
+        if self.live is None:
+            return list(range(self.slots))
+        values, empty = self.fields[self.live].read(memory), self.empty_values
+        return [slot for slot, value in enumerate(values) if value not in empty]
+
+
+@dataclass(frozen=True)
+class Sum:
+    """A number of pixels: a constant, plus some fields or variables, each times its factor."""
+
+    constant: float
+    factors: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class BoxRule:
+    """Where on the screen each slot of a table is, or one thing that is kept in variables."""
+
+    x: Sum
+    y: Sum
+    w: Sum
+    h: Sum
+    team: str | None
+    """The field or variable that picks its colour."""
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -36,6 +62,8 @@ class Layout:
     sample_at: Symbol | None = None
     """The label that the game reaches when an update is complete."""
     file: Path | None = None
+    boxes: dict[str, BoxRule] = field(default_factory=dict)
+    """By the name of a table, or of a thing that is in none."""
 
     @property
     def columns(self) -> list[Column]:

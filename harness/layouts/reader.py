@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import unknown
+from harness.layouts.boxes import box_rules
 from harness.layouts.column import MAX_VALUE_BYTES, Column, check_in_ram, variable_planes
 from harness.layouts.layout import Layout, Table
 from harness.layouts.values import Enum, Flags, Meaning, Number
@@ -23,7 +24,7 @@ def load_layout(path: Path | str, symbols: Symbols) -> Layout:
 
 
 def build_layout(top: Section, symbols: Symbols) -> Layout:
-    top.allow("format", "sample_at", "variables", "tables")
+    top.allow("format", "sample_at", "variables", "tables", "boxes")
     tables = top.section("tables")
     layout = Layout(
         variables={
@@ -38,7 +39,7 @@ def build_layout(top: Section, symbols: Symbols) -> Layout:
         raise top.error("names no variable and no table")
     if both := layout.variables.keys() & layout.tables.keys():
         raise tables.error("a variable has this name too", min(both))
-    return layout
+    return replace(layout, boxes=box_rules(top.section("boxes"), layout, symbols))
 
 
 def _names(section: Section) -> list[str]:

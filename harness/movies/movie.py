@@ -44,17 +44,17 @@ class Playback:
 
     def __init__(self, console: Console, start_offset: int = 0) -> None:
         self._console = console
-        self._start_offset = self._rows_to_wait = start_offset
+        self.start_offset = self.rows_to_wait = start_offset
 
     def run(self, row: Input) -> None:
         row.apply(self._console)
         if row.reset or row.power:
-            self._rows_to_wait = self._start_offset
-        if self._rows_to_wait > 0:
-            self._rows_to_wait -= 1
+            self.rows_to_wait = self.start_offset
+        if self.rows_to_wait > 0:
+            self.rows_to_wait -= 1
         else:
-            self._console.run_frames(1 - self._rows_to_wait)
-            self._rows_to_wait = 0
+            self._console.run_frames(1 - self.rows_to_wait)
+            self.rows_to_wait = 0
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,12 @@ class Movie:
             try:
                 playback.run(row)
             except JamError as error:
-                cause = f"the game crashed: {error}"
-                raise CrashError(cause, self.path, f"frame {number}") from error
+                raise CrashError(f"the game crashed: {error}", self.path, number) from error
             yield row
+
+    def length(self) -> int:
+        """Reads every row, so a bad one is raised now."""
+        return sum(1 for _ in self.rows())
 
     def power_on(self, default: PowerOn) -> PowerOn:
         return replace(default, ram=self.ram, seed=self.seed) if self.ram else default
@@ -100,6 +103,12 @@ class Movie:
         if self.ram == "random":
             notes.append(f"{self.path}: starts from random RAM, and ours is not FCEUX's")
         return notes
+
+
+def describe_start(power_on: PowerOn, start_offset: int) -> str:
+    """All that decides, besides the ROM, where a movie's rows lead."""
+    settings = f"ram={power_on.ram} seed={power_on.seed} alignment={power_on.alignment}"
+    return f"{settings} start-offset={start_offset}" if start_offset else settings
 
 
 def _digests(console: Console, rom: Path | None) -> Iterator[bytes]:

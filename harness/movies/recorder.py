@@ -2,6 +2,7 @@
 
 import base64
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -38,7 +39,8 @@ class Recorder:
             "RAMInitSeed": console.power_on.seed,
             OFFSET_KEY: start_offset,
         }
-        self._write("".join(f"{key} {value}\n" for key, value in header.items()))
+        self._header = "".join(f"{key} {value}\n" for key, value in header.items())
+        self._write(self._header)
 
     def __enter__(self) -> Self:
         return self
@@ -48,14 +50,29 @@ class Recorder:
             self._stream.close()
 
     def add(self, row: Input) -> None:
-        commands = RESET * row.reset | POWER * row.power
-        self._write(f"|{commands}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n")
-        self.frames += 1
+        self.extend([row])
+
+    def extend(self, rows: Sequence[Input]) -> None:
+        self._write("".join(map(_line, rows)))
+        self.frames += len(rows)
+
+    def cut(self, frames: int) -> None:
+        """Keeps only so many rows. All rows are of one length."""
+        header_size = len(self._header.encode(errors="replace"))
+        with writing(self.path):
+            self._stream.seek(header_size + frames * len(_line(Input())))
+            self._stream.truncate()
+        self.frames = frames
 
     def _write(self, text: str) -> None:
         with writing(self.path):
             self._stream.write(text)
             self._stream.flush()
+
+
+def _line(row: Input) -> str:
+    commands = RESET * row.reset | POWER * row.power
+    return f"|{commands}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n"
 
 
 def _pad_columns(buttons: int) -> str:

@@ -1,5 +1,8 @@
 """Runs a suite's cases. Each has a console of its own, so none depends on another."""
 
+import os
+import shlex
+import subprocess
 import time
 import warnings
 from collections.abc import Callable, Generator
@@ -40,6 +43,10 @@ class Result:
     """What wrote the first value that differs."""
     overruns: list[str] = field(default_factory=list)
     """The budgets that the replay broke."""
+    frame: int | None = None
+    """The first that is wrong; or of a crash, the last that is whole."""
+    play: str | None = None
+    """A command that opens the window at that frame."""
 
 
 def run_suite(
@@ -82,8 +89,12 @@ class _Runner:
             self._hold_to_budgets(result, case.movie)
         except CrashError as error:
             result = Result(case, Outcome.FAILED, f"{error.place}: {error.cause}")
+            if error.frame:
+                self._point_at(result, error.frame - 1)
         except HarnessError as error:
             result = Result(case, Outcome.ERROR, str(error))
+        if result.play:
+            result.details += ["  to see it:", f"    {result.play}"]
         if self.keep_actual and result.actual is None:
             with suppress(OSError):  # one left by an earlier run would now mislead
                 case.actual.unlink()
@@ -119,13 +130,28 @@ class _Runner:
             result.details = describe(
                 result.diff, result.writer.describe() if result.writer else []
             )[1:]
+            frames = (each.frame for each in result.diff.differences if each.frame is not None)
+            if (first := next(frames, None)) is not None:
+                # A movie that is shorter than its golden differs just after its last frame.
+                first = min(first, movie.length() - 1)
+                self._point_at(result, first, "--expect", result.case.golden)
+
+    def _point_at(self, result: Result, frame: int, *options: str | Path) -> None:
+        movie = result.case.movie or ""
+        result.frame = frame
+        result.play = _command(
+            "play", self.suite.folder, "--movie", movie, *options, "--pause-at", frame
+        )
 
     def _hold_to_budgets(self, result: Result, path: Path) -> None:
         """Even in an update: a budget is the user's word, which no golden replaces."""
         if self.budgets is None:
             return
         movie = self.suite.movie(path)
-        result.overruns = self.budgets.overruns(movie, movie.power_on(self.suite.power_on))
+        overruns = self.budgets.overruns(movie, movie.power_on(self.suite.power_on))
+        if overruns and result.frame is None:
+            self._point_at(result, overruns[0].frame, "--overlays", "cycles")
+        result.overruns = [overrun.message for overrun in overruns]
         others = list(result.overruns)
         if others and result.outcome is not Outcome.FAILED:
             if result.outcome is Outcome.UPDATED:
@@ -165,3 +191,12 @@ class _Runner:
 def _compared(case: Case, diff: Diff) -> Result:
     message, *details = describe(diff)
     return Result(case, Outcome.PASSED if diff.same else Outcome.FAILED, message, details, diff)
+
+
+def _command(*words: object) -> str:
+    """As this system's shell needs it, with no path that could pass for an option."""
+    texts = [
+        f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
+        for word in ("nes-harness", *words)
+    ]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)

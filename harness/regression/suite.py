@@ -49,6 +49,19 @@ class Suite:
         movie = load_movie(path)
         return movie if movie.states_offset else movie.starting_at(self.start_offset)
 
+    @property
+    def frame_budget(self) -> int | None:
+        return self.budgets.get("frame", int) if self.budgets else None
+
+    def using(self, layout: Path | None, symbols: Path | None) -> "Suite":
+        """With whichever of these is given in place of its own."""
+        return replace(self, layout=layout or self.layout, symbols=symbols or self.symbols)
+
+    def only(self, movie: Path) -> "Suite":
+        """With one case, for this movie in its folder."""
+        goldens = _by_stem(_files_in(self.folder), TRACE_SUFFIX)
+        return replace(self, cases=(_case(self.folder, movie.stem, movie, goldens),))
+
     def shard(self, number: int, shards: int) -> "Suite":
         """Deals the cases out in the order of their names. Shards are numbered from 1."""
         return replace(self, cases=self.cases[number - 1 :: shards])
@@ -62,6 +75,13 @@ def load_suite(folder: Path) -> Suite:
 def load_settings(folder: Path, rom: Path | None = None) -> Suite:
     """A suite without its cases, so the folder need hold no movie. `rom` replaces its own."""
     return _configured(folder, _files_in(folder), (), rom)
+
+
+def settings_of(target: Path) -> Suite:
+    """Those of a suite's folder; or for a ROM, the defaults."""
+    if target.is_dir():
+        return load_settings(target)
+    return Suite(target.parent, target, None, None, PowerOn(), ())
 
 
 def _configured(
@@ -108,10 +128,12 @@ def _cases(folder: Path, files: list[Path]) -> tuple[Case, ...]:
     # An .fm2 of the same name is taken for a conversion. Without one, an .mmo is an error.
     others.sort(key=lambda path: OTHER_MOVIE_SUFFIXES.index(path.suffix.lower()))
     movies = {path.stem: path for path in others} | movies
-    return tuple(
-        Case(name, movies.get(name), goldens.get(name, folder / f"{name}{TRACE_SUFFIX}"))
-        for name in sorted(movies.keys() | goldens.keys())
-    )
+    names = sorted(movies.keys() | goldens.keys())
+    return tuple(_case(folder, name, movies.get(name), goldens) for name in names)
+
+
+def _case(folder: Path, name: str, movie: Path | None, goldens: dict[str, Path]) -> Case:
+    return Case(name, movie, goldens.get(name, folder / f"{name}{TRACE_SUFFIX}"))
 
 
 def _by_stem(files: list[Path], suffix: str) -> dict[str, Path]:

@@ -12,7 +12,8 @@ from typing import Any
 import xxhash
 
 from harness.errors import HarnessError
-from harness.output import cache_folder, replacing
+from harness.folders import cache_folder
+from harness.output import replacing
 from harness.symbols.table import Group, Symbol, Symbols
 
 FORMAT = 1

@@ -24,10 +24,12 @@ class _Hex(Number):
         return f"${value:02X}"
 
 
+RAW_RAM = Column("ram", [0], len(RAM_NAMES), False, _Hex())
+
+
 def cells_of(layout: Layout | None) -> list[Cell]:
     if layout is None:
-        ram = Column("ram", [0], len(RAM_NAMES), False, _Hex())
-        return [Cell(GLOBAL, name, ram, address) for address, name in enumerate(RAM_NAMES)]
+        return [Cell(GLOBAL, name, RAW_RAM, address) for address, name in enumerate(RAM_NAMES)]
     cells = [Cell(GLOBAL, name, column, 0) for name, column in layout.variables.items()]
     for table in layout.tables.values():
         for slot in range(table.slots):

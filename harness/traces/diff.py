@@ -8,6 +8,7 @@ from itertools import zip_longest
 from harness.errors import count
 from harness.movies import Input
 from harness.traces.buttons import show_input
+from harness.traces.scenes import Scene, apply_changes
 from harness.traces.trace import GLOBAL, Changes, Frame, Header, Owner, Trace, Values
 
 LEAD_UP_RUNS = 6
@@ -37,6 +38,12 @@ class Held:
     first: int
     last: int
     buttons: str
+
+    @property
+    def span(self) -> str:
+        return (
+            f"frames {self.first}-{self.last}" if self.last > self.first else f"frame {self.last}"
+        )
 
 
 @dataclass
@@ -98,6 +105,15 @@ def diff_traces(expected: Trace, got: Trace) -> Diff:
     return diff
 
 
+def diff_scenes(
+    expected_header: Header, expected: Scene, got_header: Header, got: Scene, frame: int
+) -> list[Difference]:
+    """The values that differ in one frame."""
+    states = _States(expected_header, got_header)
+    states.advance({**expected}, {**got})
+    return list(states.differences(frame))
+
+
 class _InputHistory:
     def __init__(self) -> None:
         self.runs: deque[Held] = deque(maxlen=LEAD_UP_RUNS)
@@ -119,8 +135,8 @@ class _States:
 
     def __init__(self, expected: Header, got: Header) -> None:
         self._tables = expected.tables
-        self._expected: dict[Owner, Values] = {GLOBAL: {}}
-        self._got: dict[Owner, Values] = {GLOBAL: {}}
+        self._expected: Scene = {GLOBAL: {}}
+        self._got: Scene = {GLOBAL: {}}
         self._shared_fields = {GLOBAL.table: _shared(expected.variables, got.variables)}
         for name, table in expected.tables.items():
             if name in got.tables:
@@ -132,8 +148,8 @@ class _States:
         return bool(self._differing)
 
     def advance(self, expected: Changes, got: Changes) -> None:
-        _apply(expected, self._expected)
-        _apply(got, self._got)
+        apply_changes(expected, self._expected)
+        apply_changes(got, self._got)
         if not self._differing and expected == got:
             return
         for owner in expected.keys() | got.keys():
@@ -176,14 +192,6 @@ class _States:
         values = self._expected.get(owner) or self._got.get(owner) or {}
         label = values.get(self._tables[owner.table].label or "")
         return f"{owner} ({label})" if label else str(owner)
-
-
-def _apply(changes: Changes, state: dict[Owner, Values]) -> None:
-    for owner, values in changes.items():
-        if values is None:
-            state.pop(owner, None)
-        else:
-            state.setdefault(owner, {}).update(values)
 
 
 def _value(values: Values | None, name: str) -> str:

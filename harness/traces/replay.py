@@ -9,6 +9,7 @@ from emu import Console
 from harness.errors import HarnessError, count
 from harness.layouts import Layout
 from harness.movies import Movie
+from harness.movies.movie import describe_start
 from harness.parallel import stop_if_abandoned
 from harness.symbols.banks import on_reaching
 from harness.traces.cells import header_of
@@ -46,14 +47,11 @@ class Obtained:
 def origin_of(
     console: Console, layout: Layout | None, movie_name: str, start_offset: int = 0
 ) -> dict[str, str]:
-    power_on = console.power_on
     origin = {
         "rom": f"sha256:{console.cartridge.sha256}",
         "movie": " ".join(movie_name.split()),
-        "power-on": f"ram={power_on.ram} seed={power_on.seed} alignment={power_on.alignment}",
+        "power-on": describe_start(console.power_on, start_offset),
     }
-    if start_offset:
-        origin["power-on"] += f" start-offset={start_offset}"
     if layout and layout.sample_at:
         origin["sample-at"] = layout.sample_at.name
     return origin

@@ -18,11 +18,7 @@ def describe(diff: Diff, why: Sequence[str] = ()) -> list[str]:
     lines = [str(first), *(f"  {line}" for line in why)]
     if diff.lead_up:
         lines.append("  buttons that led there:")
-    for held in diff.lead_up:
-        span = (
-            f"frames {held.first}-{held.last}" if held.last > held.first else f"frame {held.last}"
-        )
-        lines.append(f"    {span:<18} {held.buttons}")
+    lines += [f"    {held.span:<18} {held.buttons}" for held in diff.lead_up]
     # The last two are kept because a changed length or changed buttons come last.
     hidden = len(others) - MAX_LISTED
     listed = [str(difference) for difference in others]

@@ -1,44 +1,73 @@
-"""Opens the window and runs a session in it."""
+"""Opens the window, with its keyboard and gamepads, and runs a deck in it."""
 
+import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, closing, contextmanager
+from itertools import count
+from pathlib import Path
 
 from emu import FRAME_RATE
 from harness.errors import HarnessError
+from harness.overlays import View
+from harness.window.bindings import load_bindings
+from harness.window.controls import Controls
+from harness.window.deck import Deck
 from harness.window.pacing import Pacer
-from harness.window.session import Session
+from harness.window.saves import Battery
 
-if TYPE_CHECKING:
-    from harness.window.display import Display
-
-
-@contextmanager
-def open_display(title: str) -> Iterator["Display"]:
-    try:
-        # Imported here, since pyglet looks for a display and for OpenGL as it is imported.
-        from harness.window.display import Display
-
-        display = Display(title)
-    except Exception as error:  # each platform and driver has its own kind
-        raise HarnessError(
-            f"cannot open a window with OpenGL 3.3 ({error or type(error).__name__}); "
-            "verify, trace, trace-diff and regress need no display"
-        ) from error
-    try:
-        yield display
-    finally:
-        display.close()
+BATTERY_TICKS = 120
+ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
-def run(session: Session, display: "Display") -> None:
-    """Until the window is closed or the session finishes."""
-    pacer = Pacer(FRAME_RATE)
-    while not (display.closing or session.finished):
-        frames_due = pacer.wait()
-        display.poll()
-        # When late, every frame is still emulated and only the drawing is skipped.
-        for _ in range(frames_due):
-            if not session.finished:
-                session.run_frame(display.keyboard.take_buttons())
-        display.show(session.console.screen)
+class Window:
+    def __init__(self, stack: ExitStack, title: str, view: View, keys: Path | None) -> None:
+        """It stays open as long as `stack` does."""
+        try:
+            # Imported here, since pyglet looks for a display and for OpenGL as it is imported.
+            from harness.window.display import KEY_SYMBOLS, Display
+            from harness.window.gamepads import Gamepads
+
+            self._display = stack.enter_context(closing(Display(title, view.panel_width)))
+        except Exception as error:  # each platform and driver has its own kind
+            raise HarnessError(
+                f"cannot open a window with OpenGL 3.3 ({error or type(error).__name__}); "
+                "verify, export, trace, trace-diff and regress need no display"
+            ) from error
+        self._title = title
+        overlay_keys = {name: overlay.key for name, overlay in view.overlays.items()}
+        self.controls = Controls(load_bindings(keys, KEY_SYMBOLS, overlay_keys))
+        self._display.connect(self.controls)
+        self._gamepads = stack.enter_context(closing(Gamepads(self.controls)))
+        stack.enter_context(self._closing_on_signals())
+
+    def run(self, deck: Deck, battery: Battery | None = None) -> None:
+        """Until the window is closed or the session finishes."""
+        display, pacer = self._display, Pacer(FRAME_RATE)
+        for tick in count(1):
+            frames_due = pacer.wait()
+            display.poll()
+            self._gamepads.poll()
+            # When late, every frame is still emulated and only the drawing is skipped.
+            deck.tick(frames_due)
+            display.set_title(" - ".join([self._title, *deck.status]))
+            display.set_full_screen(deck.full_screen)
+            display.show(*deck.picture(display.make_room(deck.session.view.panel_width)))
+            if battery and tick % BATTERY_TICKS == 0:
+                battery.keep()
+            if display.closing or deck.quitting or deck.session.finished:
+                return
+
+    @contextmanager
+    def _closing_on_signals(self) -> Iterator[None]:
+        """Ctrl-C is then just another way to quit, and cannot break into the writing of a file."""
+
+        def close(*_: object) -> None:
+            self._display.closing = True
+
+        with ExitStack() as handlers:
+            if threading.current_thread() is threading.main_thread():
+                for number in (getattr(signal, name, None) for name in ENDING_SIGNALS):
+                    if number and signal.getsignal(number) != signal.SIG_IGN:
+                        handlers.callback(signal.signal, number, signal.signal(number, close))
+            yield

@@ -1,36 +1,104 @@
-"""One sitting at the console: whose input each frame gets, and its recording."""
+"""One sitting at the console: whose input each frame gets, and keeping its recording true."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import takewhile
 
 from emu import Console
-from harness.movies import Input, Playback, Recorder
+from harness.movies import Input, Recorder
+from harness.movies.movie import describe_start
+from harness.overlays import View
+from harness.overlays.view import LEAD_IN_FRAMES
+from harness.window.slots import Slot
+from harness.window.timeline import Timeline, shared
+
+
+class UnreachableError(Exception):
+    """No movie of this session could replay to that state."""
 
 
 class Session:
+    """Whatever is done to it, the recording is the input that leads from power-on to now."""
+
     def __init__(
         self,
         console: Console,
+        view: View,
         movie_rows: Iterable[Input] = (),
-        recorder: Recorder | None = None,
-        frame_limit: int | None = None,
+        *,
         start_offset: int = 0,
+        frame_limit: int | None = None,
+        from_battery: bool = False,
     ) -> None:
-        self.console = console
-        self.frames = 0
-        self._movie_rows = iter(movie_rows)
-        self._recorder = recorder
-        self._playback = Playback(console, start_offset)
+        self.console, self.view = console, view
+        self.recorder: Recorder | None = None
+        self.first_shown = 0
+        """Frames well before this one are not watched, which makes them quicker."""
+        self._movie = list(map(shared, movie_rows))
+        self._timeline = Timeline(console, start_offset, self._watching)
         self._frame_limit = frame_limit
+        self._start = describe_start(console.power_on, start_offset) + " battery" * from_battery
+
+    @property
+    def frames(self) -> int:
+        return len(self._timeline.rows)
 
     @property
     def finished(self) -> bool:
-        return self.frames == self._frame_limit
+        return self._frame_limit is not None and self.frames >= self._frame_limit
 
-    def run_frame(self, buttons: int) -> None:
-        """The player's buttons count only once the movie has ended."""
-        row = next(self._movie_rows, Input(pad1=buttons))
+    @property
+    def in_movie(self) -> bool:
+        return self.frames < len(self._movie)
+
+    def run_frame(self, players: Input) -> None:
+        """The players' input counts only once the movie has ended."""
+        row = self._movie[self.frames] if self.in_movie else players
         # Recorded first, so that a movie includes the frame on which the game crashed.
-        if self._recorder:
-            self._recorder.add(row)
-        self._playback.run(row)
-        self.frames += 1
+        if self.recorder:
+            self.recorder.add(row)
+        self._timeline.run(row)
+
+    def take_over(self) -> None:
+        """The movie ends here. Its file is not touched."""
+        del self._movie[self.frames :]
+
+    def rewind(self, frames: int) -> bool:
+        """Whether it could go all that way."""
+        all_the_way = self._timeline.go_back(frames)
+        if self.recorder:
+            self.recorder.cut(self.frames)
+            self.take_over()
+        return all_the_way
+
+    def toggle_overlay(self, name: str) -> None:
+        self.view.toggle(name)
+        self.first_shown = 0
+        self._timeline.go_back(0)  # so that it has something to show while paused
+
+    def save(self) -> Slot:
+        return Slot(self._timeline.now(), self._start)
+
+    def load(self, slot: Slot) -> None:
+        """A slot brings its own input, which becomes the recording."""
+        if self.recorder and slot.start != self._start:
+            raise UnreachableError(
+                "it began from a battery save or other power-on settings, "
+                "so the recording could not lead to it"
+            )
+        before = self._timeline.rows
+        self._timeline.resume(slot.moment)
+        rows, self._start, self.first_shown = self._timeline.rows, slot.start, 0
+        self.view.jump_to(self.frames - 1)
+        if self.recorder or self._movie[: len(rows)] != rows:
+            self._movie = []
+        if self.recorder:
+            same = (ours == its for ours, its in zip(before, rows, strict=False))
+            kept = sum(1 for _ in takewhile(bool, same))
+            self.recorder.cut(kept)
+            self.recorder.extend(rows[kept:])
+
+    def _watching(self, frame: int) -> AbstractContextManager[object]:
+        if frame < self.first_shown - LEAD_IN_FRAMES:
+            return nullcontext()
+        return self.view.watching(frame)

@@ -1,0 +1,60 @@
+"""Turns a replay into a GIF or PNG files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image
+
+from emu import FRAME_RATE
+from harness.clips.gif import GifWriter
+from harness.errors import CrashError, HarnessError
+from harness.movies import Movie
+from harness.output import check_output, replacing_binary, writing
+from harness.overlays import View
+
+
+def write_clip(
+    view: View, movie: Movie, frames: range, scale: int, path: Path, inputs: Sequence[Path | None]
+) -> int:
+    """The path's suffix says which kind. Gives the number of pictures."""
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    if suffix not in (".gif", ".png", ""):
+        raise HarnessError("name a .gif, a .png, or a folder for a PNG of each frame", path)
+    if suffix:
+        check_output(path, suffix, inputs)
+    if suffix == ".gif":
+        return _write_gif(view, movie, frames, scale, path)
+    if suffix == ".png":
+        frames = frames[-1:]
+    else:
+        with writing(path):
+            path.mkdir(parents=True, exist_ok=True)
+    for frame in view.follow(movie, frames):
+        write_png(view.paint(scale).image, path if suffix else path / f"{frame:06}.png")
+    return len(frames)
+
+
+def write_png(image: Image.Image, path: Path) -> None:
+    with replacing_binary(path) as stream:
+        image.save(stream, "PNG")
+
+
+def _write_gif(view: View, movie: Movie, frames: range, scale: int, path: Path) -> int:
+    def seconds(frame: int) -> float:
+        return (frame - frames.start) / FRAME_RATE
+
+    crash = None
+    with replacing_binary(path) as stream:
+        gif = GifWriter(stream)
+        try:
+            for frame in view.follow(movie, frames):
+                if gif.is_ready_at(seconds(frame)):
+                    gif.add(view.paint(scale).image, seconds(frame))
+        except CrashError as error:
+            if not gif.pictures:
+                raise
+            crash = error  # the clip that leads up to a crash is worth having
+        gif.finish(seconds(crash.frame if crash else frames[-1] + frames.step))
+    if crash:
+        raise CrashError(f"{crash.cause}; {path} leads up to it", movie.path, crash.frame)
+    return gif.pictures

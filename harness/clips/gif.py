@@ -1,0 +1,85 @@
+"""Writes an animated GIF a picture at a time, since Pillow's `save` holds them all in memory."""
+
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import GifImagePlugin, Image
+
+# Times are in hundredths of a second. Browsers stretch any shorter delay to a tenth.
+SHORTEST_DELAY, LONGEST_DELAY = 2, 0xFFFF
+TRANSPARENT, MOST_COLOURS = 0, 255
+LEAVE_IN_PLACE = 1
+TRAILER = b";"
+
+
+class _Patch(NamedTuple):
+    """What changed from the picture before."""
+
+    image: Image.Image
+    corner: tuple[int, int]
+    start: int
+
+
+class GifWriter:
+    def __init__(self, stream: BinaryIO) -> None:
+        self.pictures = 0
+        self._stream = stream
+        self._shown: NDArray[np.uint32] | None = None
+        self._pending: _Patch | None = None  # its delay is not known until the next one comes
+
+    def is_ready_at(self, seconds: float) -> bool:
+        """Whether a picture may come so soon. Leaving out those that may not keeps the speed."""
+        return self._pending is None or _ticks(seconds) - self._pending.start >= SHORTEST_DELAY
+
+    def add(self, picture: Image.Image, seconds: float) -> None:
+        pixels = np.frombuffer(picture.tobytes("raw", "RGBX"), "<u4").reshape(picture.size[::-1])
+        if self._shown is None:
+            header, _ = GifImagePlugin.getheader(Image.new("P", picture.size), info={"loop": 0})
+            self._stream.writelines(header)
+            self._shown = ~pixels
+        self._flush(_ticks(seconds))
+        self._pending = _Patch(*_patch(pixels, pixels != self._shown), _ticks(seconds))
+        self._shown = pixels
+        self.pictures += 1
+
+    def finish(self, seconds: float) -> None:
+        self._flush(_ticks(seconds))
+        self._stream.write(TRAILER)
+
+    def _flush(self, end: int) -> None:
+        if self._pending:
+            image, corner, start = self._pending
+            pieces = GifImagePlugin.getdata(
+                image,
+                corner,
+                duration=10 * max(SHORTEST_DELAY, min(end - start, LONGEST_DELAY)),
+                transparency=TRANSPARENT,
+                disposal=LEAVE_IN_PLACE,
+                include_color_table=True,
+            )
+            self._stream.writelines(pieces)
+            pieces.clear()  # they hang on a class, which only the cycle collector would free
+
+
+def _ticks(seconds: float) -> int:
+    return round(100 * seconds)
+
+
+def _patch(
+    pixels: NDArray[np.uint32], changed: NDArray[np.bool_]
+) -> tuple[Image.Image, tuple[int, int]]:
+    """The rectangle that holds the changes, with a palette of its own, and clear elsewhere."""
+    left, top, right, bottom = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
+    pixels, changed = pixels[top:bottom, left:right], changed[top:bottom, left:right]
+    colours, which = np.unique(pixels[changed], return_inverse=True)
+    palette = colours.view(np.uint8).reshape(-1, 4)[:, :3]
+    if len(colours) > MOST_COLOURS:
+        reduced = Image.fromarray(palette[which][np.newaxis]).quantize(MOST_COLOURS)
+        palette = np.array(reduced.getpalette(), np.uint8).reshape(-1, 3)[:MOST_COLOURS]
+        which = np.asarray(reduced)[0]
+    indices = np.full(changed.shape, TRANSPARENT, np.uint8)
+    indices[changed] = which + 1
+    image = Image.fromarray(indices)
+    image.putpalette(bytes(3) + palette.tobytes())
+    return image, (left, top)

@@ -1,0 +1,173 @@
+"""Overlays for the collision routines, in the lab or in any game that links them."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import combinations
+
+from emu import Console, Visit
+from harness.build import Build
+from harness.errors import HarnessError, count
+from harness.lab.rules import HEIGHT, PAIR_ROUTINES, SLOTS, WIDTH, Pair
+from harness.overlays import Overlay, Sight
+from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, Canvas, Colour, Rectangle
+from harness.overlays.panel import GAP, Panel
+
+LACK = "the lab, or a game with its collision routines and a layout"
+TESTED: Colour = (255, 225, 40)
+CLEAR: Colour = (60, 230, 255)
+SOLID: Colour = (215, 140, 255)
+GRID_SIZE = 100  # pixels, however many actors there are
+STACK = 0x100
+
+
+def collision_overlays(build: Build) -> list[Overlay]:
+    return [Pairs(build), Probes(build)]
+
+
+def _addresses(build: Build, *names: str) -> list[int]:
+    """Of all these symbols, or else nothing."""
+    try:
+        # A game with no layout is played without a look at its symbols.
+        return [build.symbols.value(name) for name in names] if build.layout else []
+    except HarnessError:
+        return []
+
+
+class Pairs(Overlay):
+    """A pair was tested if the CPU passed `box_test` with its slots in X and Y."""
+
+    name, summary, key = "pairs", "pairs tested and skipped", "F6"
+    marks_picture = True
+    panel_width = 300
+
+    def __init__(self, build: Build) -> None:
+        self._arrays = _addresses(build, "actor_kind", "actor_x", "actor_y", "actor_w", "actor_h")
+        self._on_hit = _addresses(build, "on_hit")
+        self._routines = {
+            routine: found
+            for routine in PAIR_ROUTINES
+            if (found := _addresses(build, routine, f"{routine}::box_test"))
+        }
+        if not (self._arrays and self._on_hit and self._routines):
+            self.lack = LACK
+        self._visits: list[Visit] = []
+        self.forget()
+
+    def forget(self) -> None:
+        self._begun: tuple[str, dict[int, Rectangle]] | None = None
+        self._earlier_visits: list[Visit] = []
+        self.end_update()
+
+    @contextmanager
+    def watching(self, console: Console, frame: int) -> Iterator[None]:
+        box_tests = [box_test for _, box_test in self._routines.values()]
+        with ExitStack() as watches:
+            self._visits = watches.enter_context(console.record_visits(box_tests + self._on_hit))
+            for routine, (start, _) in self._routines.items():
+                watches.enter_context(console.hook(start, partial(self._begin, console, routine)))
+            yield
+        self._earlier_visits = self._earlier_visits + self._visits  # a late pass spans two frames
+
+    def _begin(self, console: Console, routine: str) -> None:
+        kinds, *parts = (console.memory[array : array + SLOTS] for array in self._arrays)
+        boxes = {s: Rectangle(*(part[s] for part in parts)) for s in range(SLOTS) if kinds[s]}
+        self._begun, self._earlier_visits = (routine, boxes), []
+        self._visits.clear()
+
+    def end_update(self) -> None:
+        visits = self._earlier_visits + self._visits if self._begun else []
+        self.routine, self.boxes = self._begun or ("", {})
+        self.hits: set[Pair] = {(each.x, each.y) for each in visits if each.pc in self._on_hit}
+        self.tested: set[Pair] = {(each.x, each.y) for each in visits}
+        self._begun = None
+
+    @property
+    def skipped(self) -> set[Pair]:
+        return set(combinations(self.boxes, 2)) - self.tested
+
+    def draw(self, canvas: Canvas, sight: Sight) -> None:
+        for pairs, colour, opacity in ((self.tested, BRIGHT, 130), (self.hits, BAD, 255)):
+            for pair in sorted(pairs):
+                if all(slot in self.boxes for slot in pair):
+                    canvas.join((self.boxes[slot] for slot in pair), colour, opacity)
+
+    def write(self, panel: Panel, sight: Sight) -> None:
+        """As a grid, with a row for the lower slot of a pair and a column for the higher."""
+        panel.heading(
+            "pairs",
+            (self.routine, BRIGHT),
+            (f"{len(self.tested)} tested", TESTED),
+            (f"{len(self.skipped)} skipped", DIM),
+            (count(len(self.hits), "hit"), BAD),
+        )
+        cell = min(GRID_SIZE // max(len(self.boxes) - 1, 1), 7)
+        top = panel.y + 2
+        for (row, i), (column, j) in combinations(enumerate(self.boxes), 2):
+            colour = BAD if (i, j) in self.hits else TESTED if (i, j) in self.tested else FAINT
+            x, y = panel.left + (column - 1) * cell * 2, top + row * cell
+            panel.canvas.fill(x, y, cell * 2 - 1, cell - 1, colour)
+        panel.y += GRID_SIZE - GAP
+
+
+class Probes(Overlay):
+    """Each rectangle that `probe` was asked about, and the answer that it gave in carry."""
+
+    name, summary, key = "probes", "probes, clear and solid", "F7"
+    marks_picture = True
+    panel_width = 300
+
+    def __init__(self, build: Build) -> None:
+        edges = (f"probe_{edge}" for edge in ("left", "right", "top", "bottom"))
+        self._addresses = _addresses(build, "probe", *edges)
+        if not self._addresses:
+            self.lack = LACK
+        self._returns: set[int] = set()
+        self.forget()
+
+    def forget(self) -> None:
+        self._asked: Rectangle | None = None
+        self._answered: list[tuple[Rectangle, bool]] = []
+        self.end_update()
+
+    @contextmanager
+    def watching(self, console: Console, frame: int) -> Iterator[None]:
+        def ask() -> None:
+            s, memory = console.registers.s, console.memory
+            self._asked = self._rectangle(console)
+            back = (memory[STACK + (s + 1) % 256] | memory[STACK + (s + 2) % 256] << 8) + 1
+            if back not in self._returns:
+                self._returns.add(back)
+                hooks.enter_context(console.hook(back & 0xFFFF, answer))
+
+        def answer() -> None:
+            if self._asked:
+                self._answered.append((self._asked, console.registers.carry))
+                self._asked = None
+
+        with ExitStack() as hooks:
+            hooks.enter_context(console.hook(self._addresses[0], ask))
+            for back in self._returns:
+                hooks.enter_context(console.hook(back & 0xFFFF, answer))
+            yield
+
+    def _rectangle(self, console: Console) -> Rectangle:
+        """Only the left edge has a high byte. The others wrap round outside the level."""
+        left_at, *others = self._addresses[1:]
+        left = int.from_bytes(console.memory[left_at : left_at + 2], "little", signed=True)
+        right, top, bottom = (console.memory[address] for address in others)
+        w, h = (right - left) % WIDTH + 1, (bottom - top) % 256 + 1
+        return Rectangle(left, top - 256 if top >= HEIGHT and bottom < top else top, w, h)
+
+    def end_update(self) -> None:
+        self.probes, self._answered = self._answered, []
+
+    def draw(self, canvas: Canvas, sight: Sight) -> None:
+        for area, solid in sorted(self.probes, key=lambda probe: probe[1]):
+            canvas.outline(area, SOLID if solid else CLEAR)
+
+    def write(self, panel: Panel, sight: Sight) -> None:
+        solid = sum(solid for _, solid in self.probes)
+        panel.heading(
+            "probes", (f"{len(self.probes) - solid} clear", CLEAR), (f"{solid} solid", SOLID)
+        )

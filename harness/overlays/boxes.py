@@ -1,0 +1,22 @@
+"""Each actor's box, in its team's colour."""
+
+from harness.layouts import Layout
+from harness.overlays.canvas import Canvas
+from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.teams import colour_of
+
+TINT = 50
+
+
+class Boxes(Overlay):
+    name, summary, key = "boxes", "boxes, by team", "F2"
+    marks_picture = True
+
+    def __init__(self, layout: Layout | None) -> None:
+        self._layout = layout or Layout()
+        if not self._layout.boxes:
+            self.lack = "a layout with [boxes], or with fields named x and y"
+
+    def draw(self, canvas: Canvas, sight: Sight) -> None:
+        for owner, box in sight.boxes.items():
+            canvas.outline(box, colour_of(owner, sight.scene, self._layout), TINT)

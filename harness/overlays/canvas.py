@@ -1,0 +1,121 @@
+"""The picture, enlarged so that lines over it can be thinner than its pixels; and text."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+WIDTH, HEIGHT = 256, 240
+
+Colour = tuple[int, int, int]
+
+BACKGROUND: Colour = (18, 20, 28)
+FAINT: Colour = (62, 68, 86)
+DIM: Colour = (150, 158, 178)
+BRIGHT: Colour = (240, 242, 248)
+GOOD: Colour = (80, 220, 130)
+BAD: Colour = (255, 84, 84)
+WRONG: Colour = (255, 70, 255)
+
+FONT_SIZE, LINE_HEIGHT, SPACE_WIDTH = 13, 15, 5
+INK_STEP = 51  # six levels of ink keep text smooth, and a GIF's colours few
+
+
+class Rectangle(NamedTuple):
+    """In the console's pixels."""
+
+    x: int
+    y: int
+    w: int
+    h: int
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def on_screen(self) -> bool:
+        return -self.w < self.x < WIDTH and -self.h < self.y < HEIGHT
+
+
+class Canvas:
+    """`outline`, `dashes` and `join` work in the console's pixels, and the rest in the canvas's."""
+
+    def __init__(self, screen: NDArray[np.uint8], scale: int, extra_width: int = 0) -> None:
+        self.scale = scale
+        self.picture_width, self.height = WIDTH * scale, HEIGHT * scale
+        self.image = Image.new("RGB", (self.picture_width + extra_width, self.height), None)
+        size = self.picture_width, self.height
+        self.image.paste(Image.fromarray(screen).resize(size, Image.Resampling.NEAREST))
+        self._draw = ImageDraw.Draw(self.image, "RGBA")
+        self._thickness = (scale + 1) // 2
+
+    def outline(self, area: Rectangle, colour: Colour, tint: int = 0) -> None:
+        """The line lies on the area's outermost pixels. `tint` fills it, from 0 to 255."""
+        if area.on_screen:
+            self._draw.rectangle(self._corners(area), (*colour, tint), colour, self._thickness)
+
+    def dashes(self, area: Rectangle, colour: Colour) -> None:
+        if not area.on_screen:
+            return
+        left, top, right, bottom = self._corners(area)
+        thickness, dash = self._thickness, self.scale + 1
+        for x in range(left, right + 1, 2 * dash):
+            for y in (top, bottom + 1 - thickness):
+                self.fill(x, y, min(dash, right + 1 - x), thickness, colour)
+        for y in range(top, bottom + 1, 2 * dash):
+            for x in (left, right + 1 - thickness):
+                self.fill(x, y, thickness, min(dash, bottom + 1 - y), colour)
+
+    def ring(self, area: Rectangle, colour: Colour) -> None:
+        """A circle well clear of the area, to draw the eye."""
+        if area.on_screen:
+            x, y = (self.scale * each for each in area.centre)
+            radius = self.scale * (min(max(area.w, area.h), WIDTH) * 0.7 + 6)
+            self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), None, colour, 2)
+
+    def join(self, ends: Iterable[Rectangle], colour: Colour, opacity: int = 255) -> None:
+        points = [(x * self.scale, y * self.scale) for x, y in (end.centre for end in ends)]
+        self._draw.line(points, (*colour, opacity), self.scale if opacity == 255 else 1)
+
+    def fill(self, x: int, y: int, w: int, h: int, colour: Colour, opacity: int = 255) -> None:
+        if w > 0 and h > 0:
+            self._draw.rectangle((x, y, x + w - 1, y + h - 1), (*colour, opacity))
+
+    def text(self, x: int, y: int, words: str, colour: Colour = BRIGHT) -> int:
+        """From its top left corner. Gives the x at which a next word would begin."""
+        for word in words.split(" "):
+            if word:
+                ink = _ink(word)
+                self.image.paste(colour, (x, y), ink)
+                x += ink.width
+            x += SPACE_WIDTH
+        return x
+
+    def _corners(self, area: Rectangle) -> tuple[int, int, int, int]:
+        """Cut off just outside the picture, since a wrong value can make a box of any size."""
+        left, top = max(area.x, -1), max(area.y, -1)
+        right, bottom = min(area.x + area.w, WIDTH + 1), min(area.y + area.h, HEIGHT + 1)
+        scale = self.scale
+        return left * scale, top * scale, right * scale - 1, bottom * scale - 1
+
+
+def text_width(words: str) -> int:
+    return sum(_ink(word).width + SPACE_WIDTH for word in words.split(" ")) - SPACE_WIDTH
+
+
+@lru_cache(maxsize=8192)
+def _ink(word: str) -> Image.Image:
+    """Setting type is slow next to a frame, and words recur."""
+    word = "".join(char if " " <= char <= "~" else "?" for char in word[:80])  # the font is ASCII
+    ink = Image.new("L", (round(_font().getlength(word)), LINE_HEIGHT + 1))
+    ImageDraw.Draw(ink).text((0, 0), word, 255, _font())
+    return ink.point([round(level / INK_STEP) * INK_STEP for level in range(256)])
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(FONT_SIZE)

@@ -1,0 +1,66 @@
+"""How much of each frame the CPU spent at work, against its budget."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from emu import Console
+from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, GOOD
+from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.panel import Panel
+from harness.timing import FRAME_CYCLES
+
+FRAMES_KEPT = 12_000  # as far back as the window rewinds
+GRAPH_HEIGHT, BAR_WIDTH = 36, 2
+
+
+class Cycles(Overlay):
+    """Work is what `profile` counts: every cycle but those of wait loops."""
+
+    name, summary, key = "cycles", "cycles against the budget", "F4"
+    panel_width = 300
+
+    def __init__(self, budget: int | None) -> None:
+        self.budget = FRAME_CYCLES if budget is None else budget
+        self._limit = min(self.budget + 1, FRAME_CYCLES - 10)  # a frame with no wait is late
+        self._frames: deque[tuple[int, int]] = deque(maxlen=FRAMES_KEPT)
+
+    @property
+    def latest(self) -> int:
+        return self._frames[-1][1] if self._frames else 0
+
+    @contextmanager
+    def watching(self, console: Console, frame: int) -> Iterator[None]:
+        while self._frames and self._frames[-1][0] >= frame:
+            self._frames.pop()
+        if self._frames and self._frames[-1][0] != frame - 1:
+            self._frames.clear()
+        start = console.cycle
+        with console.monitor() as monitor:
+            yield
+            # Switching off and on makes the console count from 0 again.
+            elapsed = console.cycle - start if console.cycle >= start else console.cycle
+            self._frames.append((frame, max(0, min(elapsed - monitor.waited, elapsed))))
+
+    def write(self, panel: Panel, sight: Sight) -> None:
+        recent = [cycles for _, cycles in islice(reversed(self._frames), panel.width // BAR_WIDTH)]
+        panel.heading(
+            "cycles",
+            (f"{self.latest:,} of {self.budget:,}", BAD if self.latest >= self._limit else BRIGHT),
+            (f"peak {max(recent, default=0):,}", DIM),
+        )
+        bottom = panel.y = panel.y + GRAPH_HEIGHT + 2
+        panel.canvas.fill(panel.left, bottom, panel.width, 1, FAINT)
+        for age, cycles in enumerate(recent, 1):
+            height = _height(cycles)
+            x, colour = (
+                panel.left + panel.width - age * BAR_WIDTH,
+                BAD if cycles >= self._limit else GOOD,
+            )
+            panel.canvas.fill(x, bottom - height, BAR_WIDTH, height, colour)
+        panel.canvas.fill(panel.left, bottom - _height(self.budget), panel.width, 1, DIM)
+
+
+def _height(cycles: int) -> int:
+    return round(GRAPH_HEIGHT * min(cycles / FRAME_CYCLES, 1))

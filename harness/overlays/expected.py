@@ -1,0 +1,39 @@
+"""What a golden says of this frame: its boxes over the actual ones, and what differs."""
+
+from harness.overlays.canvas import BRIGHT, DIM, GOOD, WRONG, Canvas
+from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.panel import Panel
+from harness.traces.scenes import TraceScenes
+
+MOST_LISTED = 5
+
+
+class Expected(Overlay):
+    name, summary, key = "expected", "the golden's boxes and values", "F8"
+    marks_picture = True
+    panel_width = 400
+
+    def __init__(self, golden: TraceScenes | None) -> None:
+        if golden is None:
+            self.lack = "a golden, given with --expect"
+
+    def draw(self, canvas: Canvas, sight: Sight) -> None:
+        wrong = sight.wrong_boxes
+        for owner, box in sight.expected_boxes.items():
+            canvas.dashes(box, WRONG if owner in wrong else BRIGHT)
+        for box in wrong.values():
+            canvas.ring(box, WRONG)
+
+    def write(self, panel: Panel, sight: Sight) -> None:
+        if sight.expected is None:
+            panel.heading("golden", ("has nothing for this frame", DIM))
+        elif not sight.differences:
+            panel.heading("golden", ("agrees", GOOD))
+        else:
+            hidden = len(sight.differences) - MOST_LISTED
+            panel.heading("golden", ("differs", WRONG), ("its boxes are the dashed ones", DIM))
+            for each in sight.differences[:MOST_LISTED]:
+                values = f"expected {each.expected}, got {each.got}"
+                panel.line((each.what, WRONG), (values, BRIGHT))
+            if hidden > 0:
+                panel.line((f"and {hidden:,} more", DIM))

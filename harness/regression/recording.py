@@ -1,0 +1,33 @@
+"""Decides whether a new recording is a test of some suite."""
+
+import warnings
+from pathlib import Path
+
+from harness.errors import HarnessError
+from harness.movies import MOVIE_SUFFIX
+from harness.regression.suite import SETTINGS_NAME, Suite, load_settings
+
+
+def plan_recording(path: Path, playing: Suite, suite_was_named: bool) -> tuple[Path, Suite | None]:
+    """Where the movie goes, and the suite whose golden for it should be written.
+
+    That is the suite being played, for a bare name or a path in its folder. Or it is one with a
+    settings file beside the movie that names the ROM being played.
+    """
+    folder = path.parent
+    if suite_was_named and (len(path.parts) == 1 or folder.resolve() == playing.folder.resolve()):
+        name = path.name if _is_movie(path) else path.name + MOVIE_SUFFIX
+        return playing.folder / name, playing
+    if _is_movie(path) and (folder / SETTINGS_NAME).is_file():
+        try:
+            beside = load_settings(folder)
+            if beside.rom.resolve() == playing.rom.resolve():
+                beside.build()
+                return path, beside
+        except HarnessError as error:  # which is no reason to refuse the movie
+            warnings.warn(f"no golden will be written: {error}", stacklevel=1)
+    return path, None
+
+
+def _is_movie(path: Path) -> bool:
+    return path.suffix.lower() == MOVIE_SUFFIX

@@ -1,0 +1,93 @@
+"""Where a game's saves live, and keeping its battery save on disk."""
+
+import os
+import warnings
+import zlib
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+from emu import Console
+from harness.errors import HarnessError
+from harness.folders import data_folder
+from harness.output import replacing_binary, writing
+from harness.text import open_input
+
+LARGEST_SAVE = 8 << 20
+
+
+class Saves:
+    def __init__(self, rom: Path, folder: Path | None = None) -> None:
+        """By default they are beside the ROM, unless that folder cannot be written."""
+        self._rom, self.name = rom, rom.stem
+        self._spare = data_folder() / f"{rom.stem}-{zlib.crc32(bytes(rom.resolve())):08x}"
+        self.folder = folder or (rom.parent if os.access(rom.parent, os.W_OK) else self._spare)
+
+    def slot(self, number: int) -> Path:
+        return self.folder / f"{self.name}.slot{number}"
+
+    @property
+    def battery(self) -> Path:
+        return self.folder / f"{self.name}.sav"
+
+    @property
+    def spare_battery(self) -> Path:
+        return self._spare / self.battery.name
+
+    @property
+    def battery_to_load(self) -> Path | None:
+        """One beside a ROM in a read-only folder serves until there is a newer."""
+        beside = [self._rom.with_name(self.battery.name)] if self.folder == self._spare else []
+        return next((path for path in [self.battery, *beside] if path.exists()), None)
+
+
+def make_folder_for(path: Path) -> None:
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+class Battery:
+    """Loads the save, and writes it atomically whenever it is found to have changed."""
+
+    def __init__(self, console: Console, saves: Saves) -> None:
+        self._console, self._saves = console, saves
+        self.loaded = saves.battery_to_load
+        if self.loaded:
+            with open_input(self.loaded) as stream:
+                try:
+                    console.battery = stream.read(LARGEST_SAVE)
+                except ValueError as error:
+                    raise HarnessError(
+                        f"{error}; move it away to start anew", self.loaded
+                    ) from None
+        self._on_disk = console.battery
+        # A flush to disk can take several frames, so it has a thread.
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.shutdown()
+        try:
+            self._write(self._console.battery, self._saves.battery)
+        except HarnessError as error:
+            self._write(self._console.battery, self._saves.spare_battery)
+            cause = f"{error.cause}; the save is in {self._saves.spare_battery}"
+            raise HarnessError(cause, error.file) from error
+
+    def keep(self) -> None:
+        """Call this now and then. After a failure it warns, and tries again."""
+        if self._writing and not self._writing.done():
+            return
+        if self._writing and (error := self._writing.exception()):
+            warnings.warn(str(error), stacklevel=1)
+        self._writing = self._writer.submit(self._write, self._console.battery, self._saves.battery)
+
+    def _write(self, data: bytes, path: Path) -> None:
+        if data != self._on_disk:
+            make_folder_for(path)
+            with replacing_binary(path) as stream:
+                stream.write(data)
+            self._on_disk = data

@@ -1,0 +1,64 @@
+"""The file of a state slot: a zip of the console's state, the input so far, and `slot.json`."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from harness.errors import HarnessError, too_new
+from harness.movies import MAX_START_OFFSET, Input
+from harness.movies.fm2 import POWER, RESET
+from harness.output import replacing_binary
+from harness.text import open_input
+from harness.window.timeline import Moment, shared
+
+FORMAT = 1
+ROW_SIZE = 3  # the command and the two pads, as in a binary .fm2
+LARGEST_MEMBER = 64 << 20  # four days of input
+
+
+class Slot(NamedTuple):
+    moment: Moment
+    start: str
+    """How the console was switched on. A recording can adopt only input that began as its own."""
+
+
+def write_slot(slot: Slot, path: Path) -> None:
+    state, rows, start_offset, rows_to_wait = slot.moment
+    about = {
+        "format": FORMAT,
+        "start": slot.start,
+        "start_offset": start_offset,
+        "rows_to_wait": rows_to_wait,
+    }
+    packed = {r: bytes([RESET * r.reset | POWER * r.power, r.pad1, r.pad2]) for r in set(rows)}
+    with replacing_binary(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED) as archive:
+        archive.writestr("slot.json", json.dumps(about))
+        archive.writestr("state", state)
+        archive.writestr("input", b"".join([packed[row] for row in rows]))
+
+
+def read_slot(path: Path) -> Slot:
+    with open_input(path) as stream:
+        try:
+            with ZipFile(stream) as archive:
+                return _parse(archive, path)
+        except (BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError):
+            raise HarnessError("not a state slot, or damaged", path) from None
+
+
+def _parse(archive: ZipFile, path: Path) -> Slot:
+    if any(member.file_size > LARGEST_MEMBER for member in archive.infolist()):
+        raise ValueError
+    about = json.loads(archive.read("slot.json"))
+    if about["format"] > FORMAT:
+        raise HarnessError(too_new(about["format"], FORMAT), path)
+    offset, wait = about["start_offset"], about["rows_to_wait"]
+    rows = [
+        shared(Input(pad1, pad2, bool(commands & RESET), bool(commands & POWER)))
+        for commands, pad1, pad2 in zip(*[iter(archive.read("input"))] * ROW_SIZE, strict=True)
+    ]
+    if not rows or any(type(n) is not int or abs(n) > MAX_START_OFFSET for n in (offset, wait)):
+        raise ValueError
+    return Slot(Moment(archive.read("state"), rows, offset, wait), str(about["start"]))
