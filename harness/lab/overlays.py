@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import combinations
 
+import numpy as np
+
 from emu import Console, Visit
 from harness.build import Build
 from harness.errors import HarnessError, count
@@ -94,19 +96,21 @@ class Pairs(Overlay):
 
     def write(self, panel: Panel, sight: Sight) -> None:
         """As a grid, with a row for the lower slot of a pair and a column for the higher."""
+        skipped = self.skipped
         panel.heading(
             "pairs",
             (self.routine, BRIGHT),
             (f"{len(self.tested)} tested", TESTED),
-            (f"{len(self.skipped)} skipped", DIM),
+            (f"{len(skipped)} skipped", DIM),
             (count(len(self.hits), "hit"), BAD),
         )
-        cell = min(GRID_SIZE // max(len(self.boxes) - 1, 1), 7)
-        top = panel.y + 2
-        for (row, i), (column, j) in combinations(enumerate(self.boxes), 2):
-            colour = BAD if (i, j) in self.hits else TESTED if (i, j) in self.tested else FAINT
-            x, y = panel.left + (column - 1) * cell * 2, top + row * cell
-            panel.canvas.fill(x, y, cell * 2 - 1, cell - 1, colour)
+        height = min(GRID_SIZE // max(len(self.boxes) - 1, 1), 7)
+        cell = np.pad(np.ones((height - 1, 2 * height - 1), np.bool_), (0, 1))
+        slots = list(self.boxes)
+        for pairs, colour in ((skipped, FAINT), (self.tested, TESTED), (self.hits, BAD)):
+            if pairs and len(slots) > 1:
+                grid = np.array([[(i, j) in pairs for j in slots[1:]] for i in slots[:-1]])
+                panel.canvas.stamp(panel.left, panel.y + 2, np.kron(grid, cell), colour)
         panel.y += GRID_SIZE - GAP
 
 

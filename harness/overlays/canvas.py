@@ -21,6 +21,7 @@ BAD: Colour = (255, 84, 84)
 WRONG: Colour = (255, 70, 255)
 
 FONT_SIZE, LINE_HEIGHT, SPACE_WIDTH = 13, 15, 5
+INK_HEIGHT = LINE_HEIGHT + 1
 INK_STEP = 51  # six levels of ink keep text smooth, and a GIF's colours few
 
 
@@ -85,15 +86,13 @@ class Canvas:
         if w > 0 and h > 0:
             self._draw.rectangle((x, y, x + w - 1, y + h - 1), (*colour, opacity))
 
-    def text(self, x: int, y: int, words: str, colour: Colour = BRIGHT) -> int:
-        """From its top left corner. Gives the x at which a next word would begin."""
-        for word in words.split(" "):
-            if word:
-                ink = _ink(word)
-                self.image.paste(colour, (x, y), ink)
-                x += ink.width
-            x += SPACE_WIDTH
-        return x
+    def stamp(self, x: int, y: int, mask: NDArray[np.uint8 | np.bool_], colour: Colour) -> None:
+        """A call to Pillow costs more than its pixels do, so many small shapes go as one mask."""
+        self.image.paste(colour, (x, y), Image.fromarray(mask))
+
+    def text(self, x: int, y: int, words: str, colour: Colour = BRIGHT) -> None:
+        """From its top left corner."""
+        self.stamp(x, y, ink_of(words), colour)
 
     def _corners(self, area: Rectangle) -> tuple[int, int, int, int]:
         """Cut off just outside the picture, since a wrong value can make a box of any size."""
@@ -104,16 +103,23 @@ class Canvas:
 
 
 def text_width(words: str) -> int:
-    return sum(_ink(word).width + SPACE_WIDTH for word in words.split(" ")) - SPACE_WIDTH
+    return int(ink_of(words).shape[1])
+
+
+@lru_cache(maxsize=4096)
+def ink_of(words: str) -> NDArray[np.uint8]:
+    """Set a word at a time, as type is slow next to a frame and words recur."""
+    space = np.zeros((INK_HEIGHT, SPACE_WIDTH), np.uint8)
+    pieces = [piece for word in words.split(" ") for piece in (space, _ink_of_word(word))]
+    return np.hstack(pieces[1:])
 
 
 @lru_cache(maxsize=8192)
-def _ink(word: str) -> Image.Image:
-    """Setting type is slow next to a frame, and words recur."""
+def _ink_of_word(word: str) -> NDArray[np.uint8]:
     word = "".join(char if " " <= char <= "~" else "?" for char in word[:80])  # the font is ASCII
-    ink = Image.new("L", (round(_font().getlength(word)), LINE_HEIGHT + 1))
+    ink = Image.new("L", (max(1, round(_font().getlength(word))), INK_HEIGHT))
     ImageDraw.Draw(ink).text((0, 0), word, 255, _font())
-    return ink.point([round(level / INK_STEP) * INK_STEP for level in range(256)])
+    return np.array((np.asarray(ink) / INK_STEP).round() * INK_STEP, np.uint8)
 
 
 @cache

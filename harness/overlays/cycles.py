@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+import numpy as np
+
 from emu import Console
 from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, GOOD
 from harness.overlays.overlay import Overlay, Sight
@@ -52,15 +54,11 @@ class Cycles(Overlay):
         )
         bottom = panel.y = panel.y + GRAPH_HEIGHT + 2
         panel.canvas.fill(panel.left, bottom, panel.width, 1, FAINT)
-        for age, cycles in enumerate(recent, 1):
-            height = _height(cycles)
-            x, colour = (
-                panel.left + panel.width - age * BAR_WIDTH,
-                BAD if cycles >= self._limit else GOOD,
-            )
-            panel.canvas.fill(x, bottom - height, BAR_WIDTH, height, colour)
-        panel.canvas.fill(panel.left, bottom - _height(self.budget), panel.width, 1, DIM)
-
-
-def _height(cycles: int) -> int:
-    return round(GRAPH_HEIGHT * min(cycles / FRAME_CYCLES, 1))
+        bars = np.repeat(recent[::-1], BAR_WIDTH)
+        filled = np.arange(GRAPH_HEIGHT, 0, -1)[:, None] <= bars * (GRAPH_HEIGHT / FRAME_CYCLES)
+        left = panel.left + panel.width - len(bars)
+        for which, colour in ((bars < self._limit, GOOD), (bars >= self._limit, BAD)):
+            if which.any():
+                panel.canvas.stamp(left, bottom - GRAPH_HEIGHT, filled & which, colour)
+        budget = round(GRAPH_HEIGHT * min(self.budget / FRAME_CYCLES, 1))
+        panel.canvas.fill(panel.left, bottom - budget, panel.width, 1, DIM)

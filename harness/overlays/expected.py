@@ -9,7 +9,7 @@ MOST_LISTED = 5
 
 
 class Expected(Overlay):
-    name, summary, key = "expected", "the golden's boxes and values", "F8"
+    name, summary, key = "expected", "what the golden expects", "F8"
     marks_picture = True
     panel_width = 400
 

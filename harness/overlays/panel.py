@@ -2,10 +2,22 @@
 
 from collections.abc import Iterable
 
-from harness.overlays.canvas import BACKGROUND, DIM, LINE_HEIGHT, Canvas, Colour, text_width
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.overlays.canvas import (
+    BACKGROUND,
+    DIM,
+    INK_HEIGHT,
+    LINE_HEIGHT,
+    Canvas,
+    Colour,
+    ink_of,
+    text_width,
+)
 
 MARGIN = 10
-GAP = 6
+GAP, PHRASE_GAP = 6, 11
 
 Phrase = tuple[str, Colour]
 
@@ -30,14 +42,20 @@ class Panel:
                 x, self.y = self.left, self.y + LINE_HEIGHT
             if not self.lines_left:
                 return
-            x = self.canvas.text(x, self.y, words, colour) + GAP
+            self.canvas.text(x, self.y, words, colour)
+            x += text_width(words) + PHRASE_GAP
         self.y += LINE_HEIGHT
 
     def row(self, cells: Iterable[tuple[int, Phrase]]) -> None:
         """Each phrase comes with how far from the left it ends."""
-        if self.lines_left:
-            for end, (words, colour) in cells:
-                self.canvas.text(self.left + end - text_width(words), self.y, words, colour)
+        masks: dict[Colour, NDArray[np.uint8]] = {}
+        for end, (words, colour) in cells if self.lines_left else ():
+            if colour not in masks:
+                masks[colour] = np.zeros((INK_HEIGHT, self.width), np.uint8)
+            ink = ink_of(words)[:, -end:]
+            masks[colour][:, end - ink.shape[1] : end] = ink
+        for colour, mask in masks.items():
+            self.canvas.stamp(self.left, self.y, mask, colour)
         self.y += LINE_HEIGHT
 
     def heading(self, name: str, *phrases: Phrase) -> None:

@@ -23,7 +23,7 @@ class _Field(NamedTuple):
 
 
 class Tables(Overlay):
-    name, summary, key = "table", "the actor table and variables", "F3"
+    name, summary, key = "table", "actors and variables", "F3"
 
     def __init__(self, layout: Layout | None) -> None:
         self._layout = layout or Layout()
@@ -37,7 +37,9 @@ class Tables(Overlay):
         wrong = {(each.table, each.slot, each.field) for each in sight.differences}
 
         def ink(table: str | None, slot: int | None, field: str) -> Colour:
-            return WRONG if wrong & {(table, slot, field), (table, slot, None)} else BRIGHT
+            return (
+                WRONG if (table, slot, field) in wrong or (table, slot, None) in wrong else BRIGHT
+            )
 
         # Tables with boxes are the actors, so they have first claim on the room.
         for name in sorted(self._fields, key=lambda name: name not in self._layout.boxes):

@@ -69,6 +69,7 @@ class View:
 
     def toggle(self, name: str) -> None:
         self.choose({overlay.name for overlay in self.on} ^ {name})
+        self.jump_to(self.frame)  # with all off it sees nothing, so what it holds may be old
 
     @property
     def panel_width(self) -> int:

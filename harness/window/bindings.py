@@ -31,7 +31,7 @@ ACTIONS = {
     "save_state": Action("F5", "save to the slot"),
     "load_state": Action("F9", "load from the slot"),
     "take_over": Action("O", "take over from the movie"),
-    "reset": Action("HOME", "the console's reset button"),
+    "reset": Action("HOME", "press reset"),
     "screenshot": Action("F12", "screenshot"),
     "full_screen": Action("F11", "full screen"),
     "mute": Action("M", "sound off or on"),

@@ -6,7 +6,7 @@ from harness.overlays import View
 from harness.overlays.canvas import BACKGROUND, BRIGHT, DIM, GOOD, LINE_HEIGHT, Canvas, text_width
 from harness.window.bindings import ACTIONS, BUTTONS, PLAYERS, SLOT_ACTIONS, Bindings
 
-HELP_COLUMNS = (0, 160, 260, 340)  # in pixels
+HELP_COLUMNS = (0, 180, 255, 330)  # in pixels
 HELP_WIDTH = 490
 MARGIN = 6
 OPACITY = 235

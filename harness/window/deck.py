@@ -186,7 +186,7 @@ class Deck:
                 if overlay.lack:
                     self._say(f"the {action} overlay needs {overlay.lack}", ERROR_TICKS)
                 else:
-                    self.session.toggle_overlay(action)
+                    self.session.toggle_overlay(action, self.paused)
 
     def _use_a_file(self, action: str) -> None:
         """A file that cannot be used is no reason to end the game."""

@@ -29,3 +29,7 @@ class Pacer:
         self._deadline += due * self._period
         # After a stall the lost time is given up, or the game would race to win it back.
         return min(due, MAX_FRAMES_BEHIND)
+
+    def overdue(self) -> int:
+        """The same with no sleep, so it may be 0."""
+        return self.wait() if self._now() >= self._deadline else 0

@@ -52,7 +52,11 @@ class Window:
             deck.tick(frames_due)
             display.set_title(" - ".join([self._title, *deck.status]))
             display.set_full_screen(deck.full_screen)
-            display.show(*deck.picture(display.make_room(deck.session.view.panel_width)))
+            image, zoom = deck.picture(display.make_room(deck.session.view.panel_width))
+            # Painting and showing can each take a frame, and the sound cannot wait for both.
+            if frames_due := pacer.overdue():
+                deck.tick(frames_due)
+            display.show(image, zoom)
             if battery and tick % BATTERY_TICKS == 0:
                 battery.keep()
             if display.closing or deck.quitting or deck.session.finished:

@@ -65,16 +65,18 @@ class Session:
 
     def rewind(self, frames: int) -> bool:
         """Whether it could go all that way."""
+        self.first_shown = 0
         all_the_way = self._timeline.go_back(frames)
         if self.recorder:
             self.recorder.cut(self.frames)
             self.take_over()
         return all_the_way
 
-    def toggle_overlay(self, name: str) -> None:
+    def toggle_overlay(self, name: str, paused: bool) -> None:
         self.view.toggle(name)
-        self.first_shown = 0
-        self._timeline.go_back(0)  # so that it has something to show while paused
+        if paused:  # no frame is coming for it to watch, so the last ones run again
+            self.first_shown = 0
+            self._timeline.go_back(0, LEAD_IN_FRAMES)
 
     def save(self) -> Slot:
         return Slot(self._timeline.now(), self._start)

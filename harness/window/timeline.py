@@ -52,8 +52,8 @@ class Timeline:
         self._play(length, row)
         self.rows.append(shared(row))
 
-    def go_back(self, frames: int) -> bool:
-        """As far as it can. With 0, the last few frames are only run again."""
+    def go_back(self, frames: int, lead_in: int = LEAD_IN) -> bool:
+        """As far as it can. With 0, the last `lead_in` frames or so are only run again."""
         if not self._marks:
             return frames == 0
         # One frame after the oldest mark, so that there is a picture and a movie has a row.
@@ -61,7 +61,7 @@ class Timeline:
         length = max(wanted, self._marks[0].length + 1)
         while self._marks[-1].length >= length:
             self._marks.pop()
-        early_enough = (mark for mark in reversed(self._marks) if mark.length <= length - LEAD_IN)
+        early_enough = (mark for mark in reversed(self._marks) if mark.length <= length - lead_in)
         mark = next(early_enough, self._marks[0])
         del self.rows[length:]
         self._console.load_state(zlib.decompress(mark.compressed_state))
