@@ -30,7 +30,7 @@ class GifWriter:
 
     def is_ready_at(self, seconds: float) -> bool:
         """Whether a picture may come so soon. Leaving out those that may not keeps the speed."""
-        return self._pending is None or _ticks(seconds) - self._pending.start >= SHORTEST_DELAY
+        return self._pending is None or _ticks(seconds) > self._pending.start
 
     def add(self, picture: Image.Image, seconds: float) -> None:
         pixels = np.frombuffer(picture.tobytes("raw", "RGBX"), "<u4").reshape(picture.size[::-1])
@@ -38,28 +38,32 @@ class GifWriter:
             header, _ = GifImagePlugin.getheader(Image.new("P", picture.size), info={"loop": 0})
             self._stream.writelines(header)
             self._shown = ~pixels
-        self._flush(_ticks(seconds))
-        self._pending = _Patch(*_patch(pixels, pixels != self._shown), _ticks(seconds))
+        start = self._flush(seconds)
+        self._pending = _Patch(*_patch(pixels, pixels != self._shown), start)
         self._shown = pixels
         self.pictures += 1
 
     def finish(self, seconds: float) -> None:
-        self._flush(_ticks(seconds))
+        self._flush(seconds)
         self._stream.write(TRAILER)
 
-    def _flush(self, end: int) -> None:
-        if self._pending:
-            image, corner, start = self._pending
-            pieces = GifImagePlugin.getdata(
-                image,
-                corner,
-                duration=10 * max(SHORTEST_DELAY, min(end - start, LONGEST_DELAY)),
-                transparency=TRANSPARENT,
-                disposal=LEAVE_IN_PLACE,
-                include_color_table=True,
-            )
-            self._stream.writelines(pieces)
-            pieces.clear()  # they hang on a class, which only the cycle collector would free
+    def _flush(self, seconds: float) -> int:
+        """Writes the pending picture, and gives the time at which it ends: then, or a tick late."""
+        if self._pending is None:
+            return _ticks(seconds)
+        image, corner, start = self._pending
+        end = max(_ticks(seconds), start + SHORTEST_DELAY)
+        pieces = GifImagePlugin.getdata(
+            image,
+            corner,
+            duration=10 * min(end - start, LONGEST_DELAY),
+            transparency=TRANSPARENT,
+            disposal=LEAVE_IN_PLACE,
+            include_color_table=True,
+        )
+        self._stream.writelines(pieces)
+        pieces.clear()  # they hang on a class, which only the cycle collector would free
+        return end
 
 
 def _ticks(seconds: float) -> int:

@@ -23,20 +23,15 @@ ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 class Window:
     def __init__(self, stack: ExitStack, title: str, view: View, keys: Path | None) -> None:
         """It stays open as long as `stack` does."""
-        try:
+        with _needing_a_display():
             # Imported here, since pyglet looks for a display and for OpenGL as it is imported.
             from harness.window.display import KEY_SYMBOLS, Display
             from harness.window.gamepads import Gamepads
-
-            self._display = stack.enter_context(closing(Display(title, view.panel_width)))
-        except Exception as error:  # each platform and driver has its own kind
-            raise HarnessError(
-                f"cannot open a window with OpenGL 3.3 ({error or type(error).__name__}); "
-                "verify, export, trace, trace-diff and regress need no display"
-            ) from error
-        self._title = title
         overlay_keys = {name: overlay.key for name, overlay in view.overlays.items()}
         self.controls = Controls(load_bindings(keys, KEY_SYMBOLS, overlay_keys))
+        self._title = title
+        with _needing_a_display():
+            self._display = stack.enter_context(closing(Display(title, view.panel_width)))
         self._display.connect(self.controls)
         self._gamepads = stack.enter_context(closing(Gamepads(self.controls)))
         stack.enter_context(self._closing_on_signals())
@@ -75,3 +70,14 @@ class Window:
                     if number and signal.getsignal(number) != signal.SIG_IGN:
                         handlers.callback(signal.signal, number, signal.signal(number, close))
             yield
+
+
+@contextmanager
+def _needing_a_display() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each platform and driver has its own kind
+        raise HarnessError(
+            f"cannot open a window with OpenGL 3.3 ({error or type(error).__name__}); "
+            "verify, export, trace, trace-diff and regress need no display"
+        ) from error

@@ -15,7 +15,7 @@ Samples = NDArray[np.int16]
 
 # In seconds. Just after a frame is added the queue holds that frame, the block that the device may
 # take at any moment, and some slack for a late frame.
-AIM, MOST = 0.040, 0.055
+AIM, MOST = 0.043, 0.059
 # Of the stretch: for each second of error, and for each second that it lasts. Critically damped.
 GAIN, INTEGRAL_GAIN = 0.8, 0.16
 SMOOTHING_SECONDS = 0.25  # the device takes whole blocks, which makes the length jump about

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from emu import SAMPLE_RATE
 from harness.window.sound import SoundQueue
 
-BLOCK_MILLISECONDS, BLOCKS = 12, 2  # the device's own buffer
+BLOCK_MILLISECONDS, BLOCKS = 10, 2  # the device's own buffer
 SWITCH_SECONDS = 0.001  # how long its thread may wait for the GIL; Python's default is 5 ms
 STDERR = 2
 

@@ -50,3 +50,7 @@ def fm2(*pads, header=""):
 def run_pytest(*arguments):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
+
+
+def enlarged(picture, scale):
+    return picture.repeat(scale, axis=0).repeat(scale, axis=1)

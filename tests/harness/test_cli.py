@@ -13,7 +13,7 @@ from tests.harness.kit import SAMPLES, fm2, put
 from tests.harness.toy import BOOT
 
 FROZEN = SAMPLES / "frozen-v1.trace"
-SLOW_TO_IMPORT = {"numpy", "construct", "rich", "pyglet", "emu.console"}
+SLOW_TO_IMPORT = {"numpy", "construct", "rich", "jinja2", "PIL", "pyglet", "emu.console"}
 
 
 def modules_after(*arguments):
@@ -29,9 +29,9 @@ def test_help_imports_nothing_slow():
     assert not modules_after("--help") & SLOW_TO_IMPORT
 
 
-def test_headless_commands_never_import_pyglet(toy_folder):
+def test_regress_imports_nothing_for_pictures(toy_folder):
     put(Path("idle.fm2"), fm2(*BOOT))
-    assert "pyglet" not in modules_after("regress", ".", "--update")
+    assert not {"pyglet", "PIL", "jinja2"} & modules_after("regress", ".", "--update")
     assert Path("idle.trace").exists()
 
 

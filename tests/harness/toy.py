@@ -109,3 +109,13 @@ CARTRIDGE_LAYOUT = 'format = 1\n[variables]\nfirst = { symbol = "level", size = 
 
 BOOT = [""] * 5
 """Rows for `fm2` that let the game start up."""
+
+
+def add_boxes(folder):
+    """The toy has no y, so all its actors stand on one line."""
+    boxes = "\n[boxes.actors]\ny = 100\nw = 10\nh = 20\n"
+    put(folder / "layout.toml", sample("layout-v1.toml") + boxes)
+
+
+SAVER = rom("reset: inc $6000\nmain: jmp main\nnmi: rti", flags=2)
+"""A ROM that counts in its battery RAM how often it has been switched on."""

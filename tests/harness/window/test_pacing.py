@@ -33,3 +33,11 @@ def test_no_race_after_a_stall():
     clock.time += 10
     assert [pacer.wait() for _ in range(3)] == [MAX_FRAMES_BEHIND, 1, 1]
     assert clock.time > 10 + 1 / FRAME_RATE
+
+
+def test_overdue_frames_are_counted_once_and_never_waited_for():
+    clock = Clock()
+    pacer = clock.pacer()
+    assert (pacer.wait(), pacer.overdue(), clock.time) == (1, 0, 0)
+    clock.time += 2.5 / FRAME_RATE
+    assert (pacer.overdue(), pacer.overdue()) == (2, 0)
