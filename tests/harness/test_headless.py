@@ -23,7 +23,7 @@ COMMANDS = [
     "export . m.fm2 -o clip.gif --overlays all",
     "profile .",
     "coverage lab/lab.nes m.fm2",
-    "check .",
+    "check lab/lab.nes m.fm2",
     "conformance passes.rom",
     "bench game.nes",
 ]
