@@ -1,6 +1,9 @@
 """The one error that means "could not do the job", and phrases that messages share."""
 
 import difflib
+import os
+import shlex
+import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -57,3 +60,12 @@ def count(number: int, noun: str) -> str:
 
 def too_new(version: int, newest: int) -> str:
     return f"format {version} is newer than this release reads ({newest}); upgrade nes-harness"
+
+
+def command_line(*words: object) -> str:
+    """One of ours, as this system's shell needs it; no path in it can pass for an option."""
+    texts = [
+        f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
+        for word in ("nes-harness", *words)
+    ]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)

@@ -6,9 +6,12 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, TextIO, TypeVar
 
 from harness.errors import HarnessError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".bk2", ".mlb", ".nl", ".trace"}
 
@@ -65,6 +68,18 @@ def _replacing(path: Path, open_file: Callable[[Path], Stream]) -> Iterator[Stre
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def write_png(image: "Image", path: Path) -> None:
+    with replacing_binary(path) as stream:
+        image.save(stream, "PNG")
+
+
+def with_folder(path: Path) -> Path:
+    """The same path, once its folder has been made."""
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 @contextmanager

@@ -1,9 +1,7 @@
 """`play`."""
 
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +9,7 @@ from harness.cli.regress import print_result
 from harness.cli.shared import PATH, print_aside
 from harness.cli.viewing import make_view, movie_notes, view_options
 from harness.errors import HarnessError, count, printable
-
-if TYPE_CHECKING:
-    from harness.regression import Suite
+from harness.outcome import Outcome
 
 
 @click.command()
@@ -70,11 +66,11 @@ def play(
     from harness.lab import ROM, SUITE
     from harness.movies import FCEUX_START_OFFSET, MOVIE_SUFFIX, Recorder
     from harness.output import check_output
-    from harness.regression.recording import plan_recording
+    from harness.regression.recording import keep_older, plan_recording, write_golden
     from harness.regression.suite import settings_of
     from harness.window.bindings import KEYS_NAME
     from harness.window.deck import Deck
-    from harness.window.play import Window
+    from harness.window.loop import Window
     from harness.window.saves import Battery, Saves
     from harness.window.session import Session
     from harness.window.speaker import open_speaker
@@ -119,7 +115,7 @@ def play(
         )
         window = Window(stack, printable(f"{rom.name} - nes-harness"), view, keys)
         # Only now, so that a window that fails to open does not cost an older recording.
-        older = _keep_older(record) if record else None
+        older = keep_older(record) if record else None
         if record:
             session.recorder = stack.enter_context(
                 Recorder(record, console, rom.stem, start_offset)
@@ -134,29 +130,14 @@ def play(
             cause = f"the game crashed: {error}{kept}"
             raise HarnessError(cause, rom, f"frame {session.frames}") from error
     if record:
-        kept = f"; the one before is now {older.name}" if older else ""
-        click.echo(printable(f"wrote {record}: {count(session.frames, 'frame')}{kept}"))
-        if into:
-            status = _write_golden(into, record)
-            click.get_current_context().exit(status if names_a_suite else 0)
-
-
-def _keep_older(recording: Path) -> Path | None:
-    """Running the same command again should not cost the last take."""
-    from harness.output import writing
-
-    if not recording.is_file() or not recording.stat().st_size:
-        return None
-    copy = recording.with_name(f"{recording.name}.bak")
-    with writing(copy):
-        shutil.copyfile(recording, copy)
-    return copy
-
-
-def _write_golden(suite: "Suite", movie: Path) -> int:
-    """By a replay with no window, which also proves that the movie replays."""
-    from harness.regression import run_suite
-
-    (result,) = run_suite(suite.only(movie), update=True)
-    print_result(result)
-    return result.outcome.status
+        try:
+            # Before any printing, which fails if it was the terminal that closed.
+            result = write_golden(into, record) if into else None
+        finally:
+            kept = f"; the one before is now {older.name}" if older else ""
+            click.echo(printable(f"wrote {record}: {count(session.frames, 'frame')}{kept}"))
+        if result:
+            print_result(result)
+            if result.outcome is Outcome.ERROR:
+                print_aside("error" if names_a_suite else "warning", result.message)
+            click.get_current_context().exit(result.outcome.status if names_a_suite else 0)

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PIL import Image
-
 from emu import FRAME_RATE
 from harness.clips.gif import GifWriter
 from harness.errors import CrashError, HarnessError
 from harness.movies import Movie
-from harness.output import check_output, replacing_binary, writing
+from harness.output import check_output, replacing_binary, with_folder, write_png
 from harness.overlays import View
 
 
@@ -26,17 +24,10 @@ def write_clip(
         return _write_gif(view, movie, frames, scale, path)
     if suffix == ".png":
         frames = frames[-1:]
-    else:
-        with writing(path):
-            path.mkdir(parents=True, exist_ok=True)
     for frame in view.follow(movie, frames):
-        write_png(view.paint(scale).image, path if suffix else path / f"{frame:06}.png")
+        file = path if suffix else with_folder(path / f"{frame:06}.png")
+        write_png(view.paint(scale).image, file)
     return len(frames)
-
-
-def write_png(image: Image.Image, path: Path) -> None:
-    with replacing_binary(path) as stream:
-        image.save(stream, "PNG")
 
 
 def _write_gif(view: View, movie: Movie, frames: range, scale: int, path: Path) -> int:

@@ -18,11 +18,11 @@ from harness.lab.rules import Move
 from harness.lab.updates import watching
 from harness.lab.verify import Figure, Report, verify
 from harness.lab.workloads import CASTS, FLOOR, SAMPLE_MOVES, STANDING, enter_crowd
+from harness.timing import FRAME_CYCLES
 
 PAGE = ROM.parents[2] / "docs/collision.md"
 CHART = PAGE.parent / "images/cycles.svg"
 
-_FRAME_CYCLES = 29_780
 _PLAY_FRAMES = 300
 _CHART_FRAMES = 40
 _PAIRINGS = (("step", "naive"), ("sweep", "masked"), ("edge", "masked"), ("edge", "grouped"))
@@ -50,7 +50,7 @@ def measure(report: Report) -> dict[Path, str]:
         page, found = re.subn(".*?".join(marks), table.join(marks), page, flags=re.DOTALL)
         if found != 1:
             raise HarnessError(f"needs one place for the table of {name}", PAGE)
-    return {PAGE: page, CHART: chart(_by_actor_count(rig), _FRAME_CYCLES)}
+    return {PAGE: page, CHART: chart(_by_actor_count(rig), FRAME_CYCLES)}
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str | float]], words: int = 1) -> str:

@@ -23,6 +23,7 @@ class Recorder:
         self.frames = 0
         with writing(path):
             self._stream = open_text(path)
+        self.can_cut = path.is_file()  # as a pipe is not
         header = {
             "version": 3,
             "emuVersion": FCEUX_VERSION,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +40,8 @@ class View:
         extra: Sequence[Overlay] = (),
     ) -> None:
         """`extra` overlays are for one game alone. `budget` is in cycles a frame."""
-        self._build, self._console, self._golden = build, console, golden
+        self._console, self._golden = console, golden
+        self._scout = Console(build.rom)  # now, since the file may be rebuilt while the game runs
         self._layout = layout = build.layout
         self.cycles = Cycles(budget)
         # In the panel's order. The picture is marked in the reverse, so the golden is on top.
@@ -154,7 +154,3 @@ class View:
         with suppress(JamError):
             self._scout.run_frames(1)
         return self._scout.screen
-
-    @cached_property
-    def _scout(self) -> Console:
-        return Console(self._build.rom)

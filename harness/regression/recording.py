@@ -1,10 +1,13 @@
-"""Decides whether a new recording is a test of some suite."""
+"""A new recording: whether it is a test of some suite, and then its golden."""
 
+import shutil
 import warnings
 from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.movies import MOVIE_SUFFIX
+from harness.output import writing
+from harness.regression.run import Result, run_suite
 from harness.regression.suite import SETTINGS_NAME, Suite, load_settings
 
 
@@ -27,6 +30,22 @@ def plan_recording(path: Path, playing: Suite, suite_was_named: bool) -> tuple[P
         except HarnessError as error:  # which is no reason to refuse the movie
             warnings.warn(f"no golden will be written: {error}", stacklevel=1)
     return path, None
+
+
+def keep_older(recording: Path) -> Path | None:
+    """Running the same command again should not cost the last take."""
+    if not recording.is_file() or not recording.stat().st_size:
+        return None
+    copy = recording.with_name(f"{recording.name}.bak")
+    with writing(copy):
+        shutil.copyfile(recording, copy)
+    return copy
+
+
+def write_golden(suite: Suite, movie: Path) -> Result:
+    """By a replay with no window, which also proves that the movie replays."""
+    (result,) = run_suite(suite.only(movie), update=True)
+    return result
 
 
 def _is_movie(path: Path) -> bool:

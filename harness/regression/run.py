@@ -1,8 +1,5 @@
 """Runs a suite's cases. Each has a console of its own, so none depends on another."""
 
-import os
-import shlex
-import subprocess
 import time
 import warnings
 from collections.abc import Callable, Generator
@@ -14,7 +11,7 @@ from emu import Console
 from harness.analysis.budgets import Budgets
 from harness.analysis.writers import Writer, explain
 from harness.build import Build
-from harness.errors import HarnessError, count
+from harness.errors import HarnessError, command_line, count
 from harness.outcome import Outcome
 from harness.parallel import in_parallel
 from harness.regression.suite import Case, Suite
@@ -139,7 +136,7 @@ class _Runner:
     def _point_at(self, result: Result, frame: int, *options: str | Path) -> None:
         movie = result.case.movie or ""
         result.frame = frame
-        result.play = _command(
+        result.play = command_line(
             "play", self.suite.folder, "--movie", movie, *options, "--pause-at", frame
         )
 
@@ -191,12 +188,3 @@ class _Runner:
 def _compared(case: Case, diff: Diff) -> Result:
     message, *details = describe(diff)
     return Result(case, Outcome.PASSED if diff.same else Outcome.FAILED, message, details, diff)
-
-
-def _command(*words: object) -> str:
-    """As this system's shell needs it, with no path that could pass for an option."""
-    texts = [
-        f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
-        for word in ("nes-harness", *words)
-    ]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)

@@ -15,7 +15,7 @@ from harness.build import Build
 from harness.errors import HarnessError
 from harness.layouts.guess import Entries, guess_entries
 from harness.movies import FCEUX_START_OFFSET, Input, Movie, Recorder
-from harness.output import replacing, writing
+from harness.output import replacing, with_folder
 from harness.regression.suite import LAYOUT_NAME, SETTINGS_NAME, Suite, load_settings
 from harness.testing.nes import Nes
 from harness.testing.plugin import GOLDENS_FOLDER
@@ -45,9 +45,7 @@ class Starter:
         if os.path.lexists(path):
             self.kept.append(path)
             return False
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        self.written.append(path)
+        self.written.append(with_folder(path))
         return True
 
     def fill(self, path: Path, template: str, **values: str) -> None:
@@ -143,8 +141,7 @@ def _record(starter: Starter, suite: Suite, build: Build) -> None:
     if starter.wants(path):
         console = build.console(suite.power_on)
         with Recorder(path, console, build.rom.stem, FCEUX_START_OFFSET) as recorder:
-            for row in _script_rows():
-                recorder.add(row)
+            recorder.extend(list(_script_rows()))
     if starter.wants(golden := path.with_suffix(TRACE_SUFFIX)):
         movie = suite.movie(path)
         write_trace(
@@ -174,7 +171,7 @@ def _write_workflow(starter: Starter, folder: str, rom: Path) -> None:
         "workflow.yml",
         source=_quoted(source or UNKNOWN_SOURCE),
         build=f"      - run: {make}" if has_makefile else "      # Build the ROM here.",
-        regress=_quoted(f"nes-harness regress {folder}"),
+        regress=_quoted(f"nes-harness regress {folder} --html nes-failures.html"),
         pytest=_quoted(f"pytest {folder}"),
     )
     if WORKFLOW in starter.written and source is None:

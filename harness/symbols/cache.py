@@ -13,7 +13,7 @@ import xxhash
 
 from harness.errors import HarnessError
 from harness.folders import cache_folder
-from harness.output import replacing
+from harness.output import replacing, with_folder
 from harness.symbols.table import Group, Symbol, Symbols
 
 FORMAT = 1
@@ -34,10 +34,8 @@ def cached(read: Callable[[Path, str], Symbols], path: Path, text: str) -> Symbo
     symbols = read(path, text)
     names = {name: json.dumps(found) for name, found in symbols.by_last_part.items()}
     body = json.dumps([names, symbols.groups])
-    with suppress(OSError, HarnessError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(entry) as stream:
-            stream.write(f"{_stamp(source, body)}\n{body}")
+    with suppress(HarnessError), replacing(with_folder(entry)) as stream:
+        stream.write(f"{_stamp(source, body)}\n{body}")
     return symbols
 
 

@@ -1,7 +1,6 @@
 """What the `nes` fixture gives a test."""
 
 import operator
-import shlex
 from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
@@ -9,10 +8,10 @@ from pathlib import Path
 from emu import Button, CallResult, Console, CycleLimitError, PowerOn
 from harness.analysis.writers import explain
 from harness.build import Build
-from harness.errors import HarnessError, count, unknown
+from harness.errors import HarnessError, command_line, count, unknown
 from harness.game import DEFAULT_CYCLE_LIMIT, Game, TableView
 from harness.movies import MOVIE_SUFFIX, Recorder, load_movie
-from harness.output import writing
+from harness.output import with_folder, writing
 from harness.symbols import Symbols
 from harness.symbols.code import NOT_ROM, Place
 from harness.testing import screenshots
@@ -147,10 +146,10 @@ class Nes(JournalledConsole):
         if diff and diff.same:
             return
         if self._update:
-            write_trace(self._trace(), _with_folder(path))
+            write_trace(self._trace(), with_folder(path))
             return
         actual = self._failures / path.name
-        write_trace(self._trace(), _with_folder(actual))
+        write_trace(self._trace(), with_folder(actual))
         if diff is None:
             raise AssertionError(f"there is no golden {path}; {UPDATE_ADVICE}")
         movie, exact = self._movie(path)
@@ -184,16 +183,14 @@ class Nes(JournalledConsole):
             with writing(folder):
                 (folder / "console.state").write_bytes(Console.save_state(self))
             with Recorder(movie.path, self, self._build.rom.stem) as recorder:
-                for row in movie.rows():
-                    recorder.add(row)
+                recorder.extend(list(movie.rows()))
             site = self._build.code.site(Place(pc, NOT_ROM if offset is None else offset))
         except HarnessError as error:
             return [f"no evidence was kept: {error}"]
         lines = [
             f"after {count(self.frame, 'frame')}, the CPU is in {site}",
             f"screen: {folder / 'screen.png'}",
-            f"replay: nes-harness play {shlex.quote(str(self._build.rom.resolve()))} "
-            f"--movie {shlex.quote(str(movie.path))}",
+            f"replay: {command_line('play', self._build.rom.resolve(), '--movie', movie.path)}",
         ]
         if not exact:
             lines.append("  the test did more than press buttons, so that replay is not exact;")
@@ -218,9 +215,3 @@ def _parse_buttons(text: str) -> Button:
         if word.capitalize() not in names:
             raise HarnessError(unknown("button", word, names))
     return reduce(operator.or_, (names[word.capitalize()] for word in words), Button(0))
-
-
-def _with_folder(path: Path) -> Path:
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    return path

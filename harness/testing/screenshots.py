@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from harness import output
 from harness.errors import HarnessError, count
-from harness.output import writing
 
 Picture = NDArray[np.uint8]
 
@@ -15,9 +15,7 @@ MARK = (255, 0, 255)
 
 
 def write_png(picture: Picture, path: Path) -> None:
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(picture).save(path, "PNG")
+    output.write_png(Image.fromarray(picture), output.with_folder(path))
 
 
 def read_png(path: Path, like: Picture) -> Picture:

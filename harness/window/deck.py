@@ -8,14 +8,15 @@ from pathlib import Path
 from PIL import Image
 
 from emu import StateError
-from harness.clips import write_png
 from harness.errors import HarnessError
 from harness.movies import Input
+from harness.output import with_folder, write_png
+from harness.overlays.view import LEAD_IN_FRAMES
 from harness.window.bindings import SLOT_ACTIONS
 from harness.window.captions import draw_help, draw_message, names_for
 from harness.window.controls import Controls
 from harness.window.fitting import Fit
-from harness.window.saves import Saves, make_folder_for
+from harness.window.saves import Saves
 from harness.window.session import Session, UnreachableError
 from harness.window.slots import read_slot, write_slot
 from harness.window.sound import SoundQueue
@@ -49,7 +50,6 @@ class Deck:
         self._ticks = self._message_ends = self._step_began = 0
         self._fit = Fit(1, 1)
         self._painted: tuple[Image.Image, int] | None = None
-        session.first_shown = pause_at or 0
 
     @property
     def status(self) -> list[str]:
@@ -122,7 +122,7 @@ class Deck:
     def _seek(self, goal: int) -> None:
         for _ in range(min(SEEK_FRAMES, goal + 1 - self.session.frames)):
             if not self.session.finished:
-                self.session.run_frame(Input())
+                self.session.run_frame(Input(), goal - self.session.frames < LEAD_IN_FRAMES)
         self._painted = None
         if self.session.frames > goal:
             self._pause_at, self.paused = None, True
@@ -200,9 +200,7 @@ class Deck:
             warnings.warn(str(error), stacklevel=1)
 
     def _save(self) -> str:
-        path = self._saves.slot(self._slot)
-        make_folder_for(path)
-        write_slot(self.session.save(), path)
+        write_slot(self.session.save(), with_folder(self._saves.slot(self._slot)))
         return f"saved slot {self._slot}"
 
     def _load(self) -> str:

@@ -10,7 +10,7 @@ from typing import Self
 from emu import Console
 from harness.errors import HarnessError
 from harness.folders import data_folder
-from harness.output import replacing_binary, writing
+from harness.output import replacing_binary, with_folder
 from harness.text import open_input
 
 LARGEST_SAVE = 8 << 20
@@ -39,11 +39,6 @@ class Saves:
         """One beside a ROM in a read-only folder serves until there is a newer."""
         beside = [self._rom.with_name(self.battery.name)] if self.folder == self._spare else []
         return next((path for path in [self.battery, *beside] if path.exists()), None)
-
-
-def make_folder_for(path: Path) -> None:
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
 
 
 class Battery:
@@ -87,7 +82,6 @@ class Battery:
 
     def _write(self, data: bytes, path: Path) -> None:
         if data != self._on_disk:
-            make_folder_for(path)
-            with replacing_binary(path) as stream:
+            with replacing_binary(with_folder(path)) as stream:
                 stream.write(data)
             self._on_disk = data

@@ -1,7 +1,6 @@
 """One sitting at the console: whose input each frame gets, and keeping its recording true."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from itertools import takewhile
 
 from emu import Console
@@ -32,10 +31,8 @@ class Session:
     ) -> None:
         self.console, self.view = console, view
         self.recorder: Recorder | None = None
-        self.first_shown = 0
-        """Frames well before this one are not watched, which makes them quicker."""
         self._movie = list(map(shared, movie_rows))
-        self._timeline = Timeline(console, start_offset, self._watching)
+        self._timeline = Timeline(console, start_offset, view.watching)
         self._frame_limit = frame_limit
         self._start = describe_start(console.power_on, start_offset) + " battery" * from_battery
 
@@ -51,13 +48,15 @@ class Session:
     def in_movie(self) -> bool:
         return self.frames < len(self._movie)
 
-    def run_frame(self, players: Input) -> None:
-        """The players' input counts only once the movie has ended."""
+    def run_frame(self, players: Input, watched: bool = True) -> None:
+        """The players' input counts only once the movie has ended. Unwatched, it is quicker."""
         row = self._movie[self.frames] if self.in_movie else players
         # Recorded first, so that a movie includes the frame on which the game crashed.
         if self.recorder:
             self.recorder.add(row)
-        self._timeline.run(row)
+        self._timeline.run(row, watched)
+        if not watched:
+            self.view.jump_to(self.frames - 1)
 
     def take_over(self) -> None:
         """The movie ends here. Its file is not touched."""
@@ -65,7 +64,8 @@ class Session:
 
     def rewind(self, frames: int) -> bool:
         """Whether it could go all that way."""
-        self.first_shown = 0
+        if self.recorder and not self.recorder.can_cut:
+            return False
         all_the_way = self._timeline.go_back(frames)
         if self.recorder:
             self.recorder.cut(self.frames)
@@ -75,7 +75,6 @@ class Session:
     def toggle_overlay(self, name: str, paused: bool) -> None:
         self.view.toggle(name)
         if paused:  # no frame is coming for it to watch, so the last ones run again
-            self.first_shown = 0
             self._timeline.go_back(0, LEAD_IN_FRAMES)
 
     def save(self) -> Slot:
@@ -88,9 +87,11 @@ class Session:
                 "it began from a battery save or other power-on settings, "
                 "so the recording could not lead to it"
             )
+        if self.recorder and not self.recorder.can_cut:
+            raise UnreachableError("the recording is not a file, so it cannot be cut")
         before = self._timeline.rows
         self._timeline.resume(slot.moment)
-        rows, self._start, self.first_shown = self._timeline.rows, slot.start, 0
+        rows, self._start = self._timeline.rows, slot.start
         self.view.jump_to(self.frames - 1)
         if self.recorder or self._movie[: len(rows)] != rows:
             self._movie = []
@@ -99,8 +100,3 @@ class Session:
             kept = sum(1 for _ in takewhile(bool, same))
             self.recorder.cut(kept)
             self.recorder.extend(rows[kept:])
-
-    def _watching(self, frame: int) -> AbstractContextManager[object]:
-        if frame < self.first_shown - LEAD_IN_FRAMES:
-            return nullcontext()
-        return self.view.watching(frame)

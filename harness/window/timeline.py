@@ -3,7 +3,7 @@
 import zlib
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import NamedTuple
 
@@ -44,12 +44,13 @@ class Timeline:
         self._playback = Playback(console, start_offset)
         self._marks: deque[_Mark] = deque(maxlen=round(REWIND_SECONDS * FRAME_RATE / SPACING) + 1)
 
-    def run(self, row: Input) -> None:
+    def run(self, row: Input, watched: bool) -> None:
         length = len(self.rows)
         if not self._marks or length - self._marks[-1].length >= SPACING:
             state = zlib.compress(self._console.save_state(), 1)
             self._marks.append(_Mark(length, state, self._playback.rows_to_wait))
-        self._play(length, row)
+        with self._watching(length) if watched else nullcontext():
+            self._playback.run(row)
         self.rows.append(shared(row))
 
     def go_back(self, frames: int, lead_in: int = LEAD_IN) -> bool:
@@ -67,7 +68,8 @@ class Timeline:
         self._console.load_state(zlib.decompress(mark.compressed_state))
         self._playback.rows_to_wait = mark.rows_to_wait
         for frame in range(mark.length, length):
-            self._play(frame, self.rows[frame])
+            with self._watching(frame):
+                self._playback.run(self.rows[frame])
         self._console.take_audio()  # it has been heard once
         return length == wanted
 
@@ -82,10 +84,6 @@ class Timeline:
         self._playback.start_offset = moment.start_offset
         self._playback.rows_to_wait = moment.rows_to_wait
         self._marks.clear()
-
-    def _play(self, frame: int, row: Input) -> None:
-        with self._watching(frame):
-            self._playback.run(row)
 
 
 @cache

@@ -10,6 +10,8 @@ import pytest
 from emu import PowerOn
 from harness import output
 from harness.regression import Outcome, load_suite, run_suite
+from harness.regression.recording import plan_recording
+from harness.regression.suite import settings_of
 from tests.harness import toy
 from tests.harness.kit import edited, fm2, put, sample
 from tests.harness.toy import BOOT
@@ -312,3 +314,29 @@ def test_a_shard_updates_only_its_own_goldens(suite, command):
 @pytest.mark.parametrize("shard", ["0/2", "3/2", "1/0", "1", "a/b", "-1/2", ""])
 def test_a_bad_shard(suite, command, shard):
     assert "expected K/N" in command("regress", ".", f"--shard={shard}").error
+
+
+@pytest.mark.parametrize(
+    ("playing", "asked", "path", "in_suite"),
+    [
+        ("suite", "jump", "suite/jump.fm2", True),
+        ("suite", "jump.v2", "suite/jump.v2.fm2", True),
+        ("suite", "suite/jump.FM2", "suite/jump.FM2", True),
+        ("suite", "elsewhere/jump.fm2", "elsewhere/jump.fm2", False),
+        ("game.nes", "suite/jump.fm2", "suite/jump.fm2", True),
+        ("game.nes", "jump", "jump", False),
+        ("other.nes", "suite/jump.fm2", "suite/jump.fm2", False),
+    ],
+)
+def test_which_recordings_belong_to_a_suite(toy_folder, playing, asked, path, in_suite):
+    Path("suite").mkdir()
+    put(Path("suite/suite.toml"), 'format = 1\nrom = "../game.nes"\n')
+    planned, suite = plan_recording(Path(asked), settings_of(Path(playing)), playing == "suite")
+    assert (planned, suite is not None) == (Path(path), in_suite)
+
+
+def test_a_broken_suite_does_not_stop_a_recording_beside_it(toy_folder):
+    put(Path("suite.toml"), "format = 1\nrum = 1\n")
+    with pytest.warns(UserWarning, match="no golden will be written: suite.toml: unknown key"):
+        planned = plan_recording(Path("m.fm2"), settings_of(Path("game.nes")), False)
+    assert planned == (Path("m.fm2"), None)

@@ -1,6 +1,7 @@
 """Everything that the window does, with no window: keys go in, and pictures and files come out."""
 
 import json
+import os
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -281,3 +282,19 @@ def test_only_play_at_normal_speed_is_heard():
 )
 def test_the_largest_whole_scale_that_fits(size, panel, expected):
     assert fit(*size, panel) == expected
+
+
+def test_the_rom_may_be_rebuilt_while_it_is_played():
+    toy.add_boxes(Path())
+    player = Player().hold("RIGHT", 20)
+    toy.build(Path(), speed=9)
+    assert player.tap("F2").picture()[200, 2 * player.console.memory[0x304]].any()
+
+
+def test_a_recording_that_is_not_a_file_is_never_cut():
+    player = Player()
+    with Recorder(Path(os.devnull), player.console, "game") as player.session.recorder:
+        player.hold("", 9).tap("P F5 BACKSPACE")
+        with pytest.warns(UserWarning, match="it cannot be cut"):
+            player.tap("F9")
+    assert player.session.frames == 10
