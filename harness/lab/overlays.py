@@ -89,10 +89,11 @@ class Pairs(Overlay):
         return set(combinations(self.boxes, 2)) - self.tested
 
     def draw(self, canvas: Canvas, sight: Sight) -> None:
-        for pairs, colour, opacity in ((self.tested, BRIGHT, 130), (self.hits, BAD, 255)):
-            for pair in sorted(pairs):
-                if all(slot in self.boxes for slot in pair):
-                    canvas.join((self.boxes[slot] for slot in pair), colour, opacity)
+        for i, j in sorted(self.tested):
+            if i in self.boxes and j in self.boxes:
+                canvas.join(self.boxes[i], self.boxes[j], BRIGHT)
+                for slot in (i, j) if (i, j) in self.hits else ():
+                    canvas.ring(self.boxes[slot], BAD)
 
     def write(self, panel: Panel, sight: Sight) -> None:
         """As a grid, with a row for the lower slot of a pair and a column for the higher."""

@@ -1,6 +1,5 @@
 """The picture, enlarged so that lines over it can be thinner than its pixels; and text."""
 
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -43,7 +42,7 @@ class Rectangle(NamedTuple):
 
 
 class Canvas:
-    """`outline`, `dashes` and `join` work in the console's pixels, and the rest in the canvas's."""
+    """A `Rectangle` is in the console's pixels, and any other place in the canvas's."""
 
     def __init__(self, screen: NDArray[np.uint8], scale: int, extra_width: int = 0) -> None:
         self.scale = scale
@@ -78,9 +77,10 @@ class Canvas:
             radius = self.scale * (min(max(area.w, area.h), WIDTH) * 0.7 + 6)
             self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), None, colour, 2)
 
-    def join(self, ends: Iterable[Rectangle], colour: Colour, opacity: int = 255) -> None:
-        points = [(x * self.scale, y * self.scale) for x, y in (end.centre for end in ends)]
-        self._draw.line(points, (*colour, opacity), self.scale if opacity == 255 else 1)
+    def join(self, one: Rectangle, other: Rectangle, colour: Colour) -> None:
+        """A faint line between their centres."""
+        points = [(x * self.scale, y * self.scale) for x, y in (one.centre, other.centre)]
+        self._draw.line(points, (*colour, 130))
 
     def fill(self, x: int, y: int, w: int, h: int, colour: Colour, opacity: int = 255) -> None:
         if w > 0 and h > 0:
