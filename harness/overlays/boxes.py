@@ -19,4 +19,5 @@ class Boxes(Overlay):
 
     def draw(self, canvas: Canvas, sight: Sight) -> None:
         for owner, box in sight.boxes.items():
+            canvas.set_off(box)
             canvas.outline(box, colour_of(owner, sight.scene, self._layout), TINT)

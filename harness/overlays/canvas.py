@@ -58,6 +58,12 @@ class Canvas:
         if area.on_screen:
             self._draw.rectangle(self._corners(area), (*colour, tint), colour, self._thickness)
 
+    def set_off(self, area: Rectangle) -> None:
+        """A dark hairline just outside, so that a bright outline shows against a bright sky."""
+        if area.on_screen and self.scale > 1:
+            left, top, right, bottom = self._corners(area)
+            self._draw.rectangle((left - 1, top - 1, right + 1, bottom + 1), None, BACKGROUND)
+
     def dashes(self, area: Rectangle, colour: Colour) -> None:
         if not area.on_screen:
             return

@@ -9,6 +9,7 @@ import pytest
 
 from harness.cli import cli
 from harness.testing.nes import Nes
+from harness.window.bindings import ACTIONS
 from tests.harness.built import WALKER, needs_cc65
 from tests.outside import ROOT
 
@@ -52,3 +53,20 @@ def test_every_command_and_option_is_in_the_manual(name):
 def test_all_of_the_fixture_is_in_the_reference():
     public = {name for name in vars(Nes) if not name.startswith("_")} - {"leave_evidence"}
     assert {name for name in public if not re.search(rf"[.`]{name}\b", page("python.md"))} == set()
+
+
+def test_every_link_leads_somewhere():
+    def anchors(path):
+        headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for link in re.findall(r"\]\((?!https:)([^)]+)\)", path.read_text(encoding="utf-8")):
+            file, _, anchor = link.partition("#")
+            target = path.parent / file if file else path
+            assert target.exists(), (path.name, link)
+            assert not anchor or anchor in anchors(target), (path.name, link)
+
+
+def test_every_action_is_in_the_manual():
+    assert {name for name in ACTIONS if f"`{name}`" not in page("window.md")} == set()
