@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.pictures path/to/nes-test-roms output-folder
 
-Needs Debian's libretro-nestopia and `pip install pillow`. The two differ in palette and may be a
+Needs Debian's libretro-nestopia. The two differ in palette and may be a
 few frames apart from power-on, so it compares colour numbers, with the nearest frames in time.
 """
 

@@ -1,6 +1,6 @@
 """Measures `regress` and `trace-diff` on an hour of varied play of the lab ROM, and on a tenth.
 
-    python tests/benchmarks/regress_scale.py [FRAMES]
+    python -m tests.benchmarks.regress_scale [FRAMES]
 
 Each command runs in a process of its own, and its CPU time includes starting up.
 """

@@ -8,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +101,16 @@ def test_record_rewind_record_on_and_close_replays_to_the_same_ram(desktop):
     assert headless.cycle == in_the_window.cycle
     assert headless.memory[:0x800] == in_the_window.memory[:0x800]
     assert headless.memory[0x6000:0x8000] == in_the_window.memory[0x6000:0x8000]
+
+
+def test_a_held_key_stays_held_while_the_system_repeats_it(desktop):
+    with desktop.play("game.nes", *RECORD):
+        desktop.focus()
+        desktop.xdotool("keydown", "Right")
+        wait_for_rows(desktop, RIGHT, 150)
+        desktop.xdotool("keyup", "Right", "key", "Escape")
+        assert desktop.outcome()[0] == 0
+    assert [pad for pad, _ in groupby(row.pad1 for row in recorded()) if pad] == [Button.RIGHT]
 
 
 def test_every_key_of_both_players_and_ctrl_c(desktop):
