@@ -3,7 +3,6 @@
 import difflib
 import os
 import shlex
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -68,4 +67,8 @@ def command_line(*words: object) -> str:
         f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
         for word in ("nes-harness", *words)
     ]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+    if os.name == "nt":
+        from subprocess import list2cmdline  # only now, since `--help` imports this module
+
+        return list2cmdline(texts)
+    return shlex.join(texts)

@@ -8,11 +8,10 @@ import click
 from harness.cli.shared import (
     PATH,
     json_option,
-    print_aside,
-    print_json,
+    print_written,
     start_offset_option,
 )
-from harness.errors import CrashError, count, excerpt, printable
+from harness.errors import CrashError, count, excerpt
 
 
 def _parse_address(
@@ -77,9 +76,4 @@ def cpu_log(
                 written += 1
         except CrashError as error:  # the log of a crash is the very thing that is wanted
             notes.append(str(error))
-    if as_json:
-        print_json(0, output=str(output), lines=written, notes=notes)
-        return
-    for note in notes:
-        print_aside("note", note)
-    click.echo(printable(f"wrote {output}: {count(written, 'line')}"))
+    print_written(output, count(written, "line"), notes, as_json, lines=written)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_aside, print_json
+from harness.cli.shared import PATH, json_option, print_written
 from harness.cli.viewing import make_view, movie_notes, view_options
-from harness.errors import HarnessError, count, printable
+from harness.errors import count
 
 OVERLAY_SCALE = 2
 
@@ -61,18 +61,10 @@ def export(
     build, movie = suite.build(), suite.movie(movie_path).starting_at(start_offset)
     console = Console(suite.rom, power_on=movie.power_on(suite.power_on))
     view = make_view(suite, build, console, overlays, expect)
-    length = movie.length()
-    if from_frame >= length:
-        raise HarnessError(f"has no frame {from_frame}; its last is {length - 1}", movie_path)
-    wanted = range(from_frame, length)[:frames:every]
+    wanted = movie.frames_from(from_frame)[:frames:every]
     inputs = [suite.rom, movie_path, suite.layout, suite.symbols, expect]
     scale = scale or (OVERLAY_SCALE if view.on else 1)
     pictures = write_clip(view, movie, wanted, scale, output, inputs)
 
     notes = movie_notes(movie, console, target)
-    if as_json:
-        print_json(0, output=str(output), pictures=pictures, notes=notes)
-        return
-    for note in notes:
-        print_aside("note", note)
-    click.echo(printable(f"wrote {output}: {count(pictures, 'picture')}"))
+    print_written(output, count(pictures, "picture"), notes, as_json, pictures=pictures)

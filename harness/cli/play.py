@@ -86,9 +86,7 @@ def play(
     console = Console(rom, audio=not mute, power_on=power_on)
     view = make_view(suite, suite.build(), console, overlays, expect)
     if movie:
-        last = movie.length() - 1
-        if pause_at is not None and pause_at > last:
-            raise HarnessError(f"has no frame {pause_at}; its last is {last}", movie.path)
+        movie.frames_from(pause_at or 0)  # a bad row or frame should not wait to be reached
         for note in movie_notes(movie, console, target or ROM):
             print_aside("note", note)
         start_offset = movie.start_offset

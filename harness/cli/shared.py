@@ -36,6 +36,18 @@ def print_json(status: int, **result: Any) -> None:
     click.echo(json.dumps({"format": JSON_FORMAT, "status": status, **result}, indent=2))
 
 
+def print_written(
+    output: Path, summary: str, notes: list[str], as_json: bool, **counts: int
+) -> None:
+    """The result of a command that writes one file. JSON has `counts` in place of `summary`."""
+    if as_json:
+        print_json(0, output=str(output), notes=notes, **counts)
+        return
+    for note in notes:
+        print_aside("note", note)
+    click.echo(printable(f"wrote {output}: {summary}"))
+
+
 def print_outcome(outcome: str, name: str, message: str) -> None:
     word = click.style(f"{outcome:<7}", fg=COLOURS[outcome])
     click.echo(f"{word} {printable(f'{name}: {message}' if message else name)}")

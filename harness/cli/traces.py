@@ -7,8 +7,8 @@ import click
 from harness.cli.shared import (
     PATH,
     json_option,
-    print_aside,
     print_json,
+    print_written,
     start_offset_option,
     symbols_option,
 )
@@ -61,15 +61,11 @@ def trace(
     replay = Replay(console, movie, build.layout)
     write_trace(replay, output)
 
-    notes = movie.notes(console, rom)
-    if as_json:
-        counts = {"frames": replay.frames, "lag_frames": replay.lag_frames}
-        print_json(0, output=str(output), notes=notes, **counts)
-        return
-    for note in notes:
-        print_aside("note", note)
     lag = f" ({count(replay.lag_frames, 'lag frame')})" if replay.lag_frames else ""
-    click.echo(printable(f"wrote {output}: {count(replay.frames, 'frame')}{lag}"))
+    summary, notes = count(replay.frames, "frame") + lag, movie.notes(console, rom)
+    print_written(
+        output, summary, notes, as_json, frames=replay.frames, lag_frames=replay.lag_frames
+    )
 
 
 @click.command("trace-diff")

@@ -206,4 +206,12 @@ def _input(commands: int, pad1: int, pad2: int, path: Path, unit: str, number: i
     if commands & ~(RESET | POWER):
         cause = f"command {commands} needs a disk drive or a Vs. System, which are not emulated"
         raise HarnessError(cause, path, f"{unit} {number}")
+    return input_of(commands, pad1, pad2)
+
+
+def input_of(commands: int, pad1: int, pad2: int) -> Input:
     return Input(pad1, pad2, bool(commands & RESET), bool(commands & POWER))
+
+
+def commands_of(row: Input) -> int:
+    return RESET * row.reset | POWER * row.power

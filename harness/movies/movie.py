@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emu import Console, JamError, PowerOn
-from harness.errors import CrashError
+from harness.errors import CrashError, HarnessError
 from harness.text import open_input
 
 FCEUX_START_OFFSET = 1
@@ -90,6 +90,13 @@ class Movie:
     def length(self) -> int:
         """Reads every row, so a bad one is raised now."""
         return sum(1 for _ in self.rows())
+
+    def frames_from(self, first: int) -> range:
+        """Refuses a frame that the movie does not have."""
+        length = self.length()
+        if first >= length:
+            raise HarnessError(f"has no frame {first}; its last is {length - 1}", self.path)
+        return range(first, length)
 
     def power_on(self, default: PowerOn) -> PowerOn:
         return replace(default, ram=self.ram, seed=self.seed) if self.ram else default

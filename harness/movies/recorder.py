@@ -2,12 +2,12 @@
 
 import base64
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from emu import Console
-from harness.movies.fm2 import OFFSET_KEY, PAD, POWER, RAM_FILLS, RESET
+from harness.movies.fm2 import OFFSET_KEY, PAD, RAM_FILLS, commands_of
 from harness.movies.movie import Input
 from harness.output import open_text, writing
 
@@ -20,7 +20,6 @@ class Recorder:
 
     def __init__(self, path: Path, console: Console, rom_name: str, start_offset: int = 0) -> None:
         self.path = path
-        self.frames = 0
         with writing(path):
             self._stream = open_text(path)
         self.can_cut = path.is_file()  # as a pipe is not
@@ -53,9 +52,8 @@ class Recorder:
     def add(self, row: Input) -> None:
         self.extend([row])
 
-    def extend(self, rows: Sequence[Input]) -> None:
+    def extend(self, rows: Iterable[Input]) -> None:
         self._write("".join(map(_line, rows)))
-        self.frames += len(rows)
 
     def cut(self, frames: int) -> None:
         """Keeps only so many rows. All rows are of one length."""
@@ -63,7 +61,6 @@ class Recorder:
         with writing(self.path):
             self._stream.seek(header_size + frames * len(_line(Input())))
             self._stream.truncate()
-        self.frames = frames
 
     def _write(self, text: str) -> None:
         with writing(self.path):
@@ -72,8 +69,7 @@ class Recorder:
 
 
 def _line(row: Input) -> str:
-    commands = RESET * row.reset | POWER * row.power
-    return f"|{commands}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n"
+    return f"|{commands_of(row)}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n"
 
 
 def _pad_columns(buttons: int) -> str:

@@ -21,7 +21,6 @@ FURTHEST = 1 << 20  # pixels; far off any screen
 class Sight:
     """One frame, as the overlays see it."""
 
-    frame: int
     scene: Scene
     is_sampled: bool
     """Whether the scene is of a finished update, as a trace's is, and not just of RAM as it is."""

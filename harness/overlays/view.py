@@ -114,7 +114,7 @@ class View:
     def sight(self) -> Sight:
         """As of the game's latest update; or if none was seen, as RAM stands."""
         scene = scene_in(self._ram if self._is_sampled else self._console.memory, self._layout)
-        sight = Sight(self.frame, scene, self._is_sampled, boxes_in(scene, self._layout))
+        sight = Sight(scene, self._is_sampled, boxes_in(scene, self._layout))
         if not (self._golden and self._is_sampled and (expected := self._golden.at(self.frame))):
             return sight
         header = header_of(self._layout, {})

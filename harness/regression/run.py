@@ -102,7 +102,7 @@ class _Runner:
         obtained = self._replay(movie)
         if case.golden.exists():
             result = _compared(case, diff_with_golden(case.golden, obtained))
-            self._explain(result, movie)
+            self._explain(result, movie, obtained.frames)
         else:
             for _ in obtained.body:  # a crash or a bad row is the first thing to report
                 pass
@@ -119,7 +119,7 @@ class _Runner:
                 warnings.warn(f"the obtained trace was not kept: {error}", stacklevel=1)
         return result
 
-    def _explain(self, result: Result, path: Path) -> None:
+    def _explain(self, result: Result, path: Path, length: int) -> None:
         if result.diff and not result.diff.same:
             movie = self.suite.movie(path)
             power_on = movie.power_on(self.suite.power_on)
@@ -130,7 +130,7 @@ class _Runner:
             frames = (each.frame for each in result.diff.differences if each.frame is not None)
             if (first := next(frames, None)) is not None:
                 # A movie that is shorter than its golden differs just after its last frame.
-                first = min(first, movie.length() - 1)
+                first = min(first, length - 1)
                 self._point_at(result, first, "--expect", result.case.golden)
 
     def _point_at(self, result: Result, frame: int, *options: str | Path) -> None:

@@ -141,7 +141,7 @@ def _record(starter: Starter, suite: Suite, build: Build) -> None:
     if starter.wants(path):
         console = build.console(suite.power_on)
         with Recorder(path, console, build.rom.stem, FCEUX_START_OFFSET) as recorder:
-            recorder.extend(list(_script_rows()))
+            recorder.extend(_script_rows())
     if starter.wants(golden := path.with_suffix(TRACE_SUFFIX)):
         movie = suite.movie(path)
         write_trace(

@@ -183,7 +183,7 @@ class Nes(JournalledConsole):
             with writing(folder):
                 (folder / "console.state").write_bytes(Console.save_state(self))
             with Recorder(movie.path, self, self._build.rom.stem) as recorder:
-                recorder.extend(list(movie.rows()))
+                recorder.extend(movie.rows())
             site = self._build.code.site(Place(pc, NOT_ROM if offset is None else offset))
         except HarnessError as error:
             return [f"no evidence was kept: {error}"]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from harness.errors import HarnessError, too_new
-from harness.movies import MAX_START_OFFSET, Input
-from harness.movies.fm2 import POWER, RESET
+from harness.movies import MAX_START_OFFSET
+from harness.movies.fm2 import commands_of, input_of
 from harness.output import replacing_binary
 from harness.text import open_input
 from harness.window.timeline import Moment, shared
@@ -32,7 +32,7 @@ def write_slot(slot: Slot, path: Path) -> None:
         "start_offset": start_offset,
         "rows_to_wait": rows_to_wait,
     }
-    packed = {r: bytes([RESET * r.reset | POWER * r.power, r.pad1, r.pad2]) for r in set(rows)}
+    packed = {row: bytes([commands_of(row), row.pad1, row.pad2]) for row in set(rows)}
     with replacing_binary(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED) as archive:
         archive.writestr("slot.json", json.dumps(about))
         archive.writestr("state", state)
@@ -55,10 +55,8 @@ def _parse(archive: ZipFile, path: Path) -> Slot:
     if about["format"] > FORMAT:
         raise HarnessError(too_new(about["format"], FORMAT), path)
     offset, wait = about["start_offset"], about["rows_to_wait"]
-    rows = [
-        shared(Input(pad1, pad2, bool(commands & RESET), bool(commands & POWER)))
-        for commands, pad1, pad2 in zip(*[iter(archive.read("input"))] * ROW_SIZE, strict=True)
-    ]
+    packed = zip(*[iter(archive.read("input"))] * ROW_SIZE, strict=True)
+    rows = [shared(input_of(*row)) for row in packed]
     if not rows or any(type(n) is not int or abs(n) > MAX_START_OFFSET for n in (offset, wait)):
         raise ValueError
     return Slot(Moment(archive.read("state"), rows, offset, wait), str(about["start"]))
