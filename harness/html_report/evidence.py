@@ -1,6 +1,7 @@
 """Replays one recording for what the page shows of it: pictures, cycles, and fields over time."""
 
 import io
+import warnings
 from array import array
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -44,9 +45,9 @@ def gather(suite: Suite, build: Build, result: Result) -> Evidence:
     if result.case.movie:
         try:
             _replay(suite, build, suite.movie(result.case.movie), result, evidence)
-        except HarnessError:
-            if result.outcome is not Outcome.ERROR:  # if it is, the page already says what ails it
-                raise
+        except HarnessError as error:  # one recording's pictures must not cost the page
+            if result.outcome is not Outcome.ERROR:  # if it is, the result already says why
+                warnings.warn(f"the report has no pictures of it: {error}", stacklevel=1)
     return evidence
 
 

@@ -141,6 +141,14 @@ def test_every_other_outcome_has_a_page(command):
     assert len(page.pictures("The last frame")) == 5
 
 
+def test_a_bad_row_after_a_crash_costs_neither_the_page_nor_the_status(command):
+    put(Path("m.fm2"), fm2(*BOOT, "S", "") + "junk\n")
+    ran = command("regress", ".", "--html", "report.html")
+    assert ran.status == command("regress", ".").status == 1
+    assert "warning: the report has no pictures of it: m.fm2: line 9" in ran.err
+    assert "frame 5: the game crashed" in Page().text
+
+
 def test_raw_ram_and_a_broken_budget(command, toy_folder):
     Path("layout.toml").unlink()
     put(Path("-walk.fm2"), fm2(*BOOT, "R"))
