@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from emu import PowerOn
 from harness.analysis.profile import Profile, Worst, profile
-from harness.build import Build
-from harness.errors import count
+from harness.game.build import Build
+from harness.game.symbols import Symbol
+from harness.game.symbols.table import ROM_START, Kind
 from harness.movies import Movie
-from harness.settings import Section
-from harness.symbols import Symbol
-from harness.symbols.table import ROM_START, Kind
+from harness.support.settings import Section
+from harness.support.wording import count
 
 FIRST_CODE_ADDRESS = 0x100  # code may run from RAM, but hardly from the zero page
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from emu import Console, Event, EventKind, Monitor
-from harness.build import Build
-from harness.errors import CrashError
+from harness.game.build import Build
+from harness.game.symbols.banks import on_reaching
+from harness.game.symbols.code import NOT_ROM, Code, CodeAddress, SourceLocation
 from harness.movies import Input, Movie
-from harness.parallel import stop_if_abandoned
-from harness.symbols.banks import on_reaching
-from harness.symbols.code import NOT_ROM, Code, Place, Site
+from harness.support.errors import CrashError
+from harness.support.parallel import stop_if_abandoned
 
 CALL, INTERRUPT, ENTRY, RETURN = map(
     int, (EventKind.CALL, EventKind.INTERRUPT, EventKind.ENTRY, EventKind.RETURN)
@@ -24,9 +24,9 @@ MOST_CALLERS_SHOWN = 8
 class Call(NamedTuple):
     """One level of the call stack, and through `outer` all those below it."""
 
-    routine: Place
+    routine: CodeAddress
     kind: int
-    came_from: Place | None
+    came_from: CodeAddress | None
     s: int
     """The call is over once the stack pointer is back at this."""
     outer: "Call | None"
@@ -48,9 +48,9 @@ def after(call: Call, event: Event) -> Call:
         call = call.outer
     if event.kind == RETURN:
         return call
-    routine = Place(event.address, event.value)
+    routine = CodeAddress(event.address, event.value)
     if event.kind != ENTRY:
-        return Call(routine, event.kind, Place(event.pc, event.offset), event.s, call)
+        return Call(routine, event.kind, CodeAddress(event.pc, event.offset), event.s, call)
     # A jump to a routine lasts as long as the call that it is part of, unless it closes a loop.
     for level in call.levels():
         if level.routine == routine:
@@ -66,7 +66,7 @@ class Moment:
     """An instruction, and how the game came to run it."""
 
     frame: int
-    site: Site
+    site: SourceLocation
     stack: list[str]
     """The callers, innermost first."""
 
@@ -81,7 +81,7 @@ class Moment:
                 stack.append(f"by a jump from {code.routine_name(level.outer.routine)}")
             if level.kind == INTERRUPT:  # what was running then is no cause of this
                 break
-        return Moment(frame, code.site(Place(event.pc, event.offset)), stack)
+        return Moment(frame, code.site(CodeAddress(event.pc, event.offset)), stack)
 
     @property
     def summary(self) -> str:
@@ -168,5 +168,9 @@ def _outermost(console: Console) -> Call:
     address = int.from_bytes(console.memory[RESET_VECTOR], "little")
     offset = console.prg_offset(address)
     return Call(
-        Place(address, NOT_ROM if offset is None else offset), CALL, None, ABOVE_THE_STACK, None
+        CodeAddress(address, NOT_ROM if offset is None else offset),
+        CALL,
+        None,
+        ABOVE_THE_STACK,
+        None,
     )

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emu import PowerOn
-from harness.build import Build
-from harness.errors import HarnessError
+from harness.game.build import Build
 from harness.movies import Movie
-from harness.output import replacing
-from harness.parallel import stop_if_abandoned
+from harness.support.errors import HarnessError
+from harness.support.output import replacing
+from harness.support.parallel import stop_if_abandoned
 
 
 @dataclass

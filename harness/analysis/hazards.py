@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from emu import Event, EventKind, PowerOn
+from emu.hardware import DOTS_PER_LINE, VBLANK_CYCLES
 from harness.analysis.calls import Moment, Stack, watch
 from harness.analysis.vblank import UPLOADS, vblank_used
-from harness.build import Build
-from harness.errors import CrashError
-from harness.layouts.column import check_in_ram
+from harness.game.build import Build
+from harness.game.layouts.column import check_in_ram
+from harness.game.symbols import Symbol
+from harness.game.symbols.code import Code
 from harness.movies import Movie
-from harness.symbols import Symbol
-from harness.symbols.code import Code
-from harness.timing import DOTS_PER_LINE, VBLANK_CYCLES
+from harness.support.errors import CrashError
 
 CHECKS = {
     EventKind.UNWRITTEN_READ: "unwritten-ram",

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from emu import Console, PowerOn
 from harness.analysis.calls import Moment, watch
 from harness.analysis.hazards import Finding
-from harness.analysis.writers import find_writer
-from harness.build import Build
-from harness.errors import CrashError
+from harness.analysis.origins import find_origin
+from harness.game.build import Build
+from harness.game.symbols.banks import on_reaching
 from harness.movies import Movie
-from harness.symbols.banks import on_reaching
+from harness.support.errors import CrashError
 
 CHECK = "power-on"
 ADDRESSES = 0x8000
@@ -75,7 +75,7 @@ class _Other:
         touched = (expected != usual_fill) | (got != self._fill)  # the rest is meant to differ
         for at in np.flatnonzero((expected ^ got) & compared * touched)[:1].tolist():
             what = f"{self._build.code.variable_name(at)} is {got[at]} instead of {expected[at]}"
-            writer = find_writer(self._build, self._movie, self._power_on, {at: 0xFF}, frame)
+            writer = find_origin(self._build, self._movie, self._power_on, {at: 0xFF}, frame)
             self._found(frame, what, writer.moment if writer else None)
 
     def _found(self, frame: int, what: str, moment: Moment | None = None) -> None:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from emu import EventKind, PowerOn
 from harness.analysis.calls import INTERRUPT, RETURN, Call, Watched, after, watch
 from harness.analysis.vblank import vblank_used
-from harness.build import Build
+from harness.game.build import Build
+from harness.game.symbols.code import CodeAddress
 from harness.movies import Movie
-from harness.symbols.code import Place
 
-Path = tuple[Place, ...]
+Path = tuple[CodeAddress, ...]
 """Routines, the outermost first. An interrupt begins a new one."""
 
 
@@ -41,7 +41,7 @@ class Profile:
     """
 
     frames: int = 0
-    routines: dict[Place, Routine] = field(default_factory=dict)
+    routines: dict[CodeAddress, Routine] = field(default_factory=dict)
     paths: Counter[Path] = field(default_factory=Counter)
     frames_in_play: int = 0
     cycles_in_play: int = 0
@@ -105,7 +105,7 @@ class _Profiler:
 
     def _end_frame(self, frame: Watched, vblank: int) -> None:
         profile = self.profile
-        totals: Counter[Place] = Counter()
+        totals: Counter[CodeAddress] = Counter()
         for path, cycles in self._spent.items():
             profile.routines[path[-1]].own += cycles
             for place in set(path):  # once, however deep a recursion

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from harness.analysis.profile import Profile
-from harness.output import replacing
-from harness.symbols.code import Code
+from harness.game.symbols.code import Code
+from harness.support.output import replacing
 
 SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 

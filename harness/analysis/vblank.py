@@ -1,10 +1,10 @@
 """When in the frame a write to the PPU came."""
 
 from emu import Event
-from harness.timing import (
+from emu.hardware import (
     DOTS_PER_CYCLE,
     DOTS_PER_LINE,
-    LINES,
+    LINES_PER_FRAME,
     POST_RENDER_LINE,
     PRE_RENDER_LINE,
     VBLANK_LINE,
@@ -23,5 +23,5 @@ def vblank_used(write: Event) -> int:
     in_vblank = VBLANK_LINE <= line < PRE_RENDER_LINE
     if line == POST_RENDER_LINE or not (in_vblank or write.address in UPLOADS):
         return 0
-    dots = (write.value - VBLANK_LINE * DOTS_PER_LINE) % (LINES * DOTS_PER_LINE)
+    dots = (write.value - VBLANK_LINE * DOTS_PER_LINE) % (LINES_PER_FRAME * DOTS_PER_LINE)
     return dots // DOTS_PER_CYCLE + OAM_DMA_CYCLES * (write.address == OAM_DMA)

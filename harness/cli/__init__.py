@@ -18,7 +18,7 @@ from harness.cli.play import play
 from harness.cli.regress import regress
 from harness.cli.running import run
 from harness.cli.traces import trace, trace_diff
-from harness.lab.command import verify
+from harness.cli.verify import verify
 
 
 def _print_version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:

@@ -18,16 +18,16 @@ from harness.cli.shared import (
     start_offset_option,
     symbols_option,
 )
-from harness.errors import HarnessError, count, printable
-from harness.timing import FRAME_CYCLES, VBLANK_CYCLES
+from harness.support.errors import HarnessError
+from harness.support.wording import count, printable
 
 if TYPE_CHECKING:
     from emu import PowerOn
     from harness.analysis.hazards import Finding
     from harness.analysis.profile import Profile, Worst
-    from harness.build import Build
+    from harness.game.build import Build
     from harness.movies import Movie
-    from harness.regression import Suite
+    from harness.suites import Suite
 
 Answer = TypeVar("Answer")
 
@@ -63,7 +63,7 @@ class _Subject:
         symbols: Path | None,
         start_offset: int | None,
     ) -> "_Subject":
-        from harness.regression.suite import load_suite, settings_of
+        from harness.suites.suite import load_suite, settings_of
 
         if movie is None and target.is_file():
             raise HarnessError("give a movie after the ROM, or a suite's folder", target)
@@ -73,13 +73,13 @@ class _Subject:
         return _Subject(suite, suite.build(), movies)
 
     def check_output(self, path: Path, suffix: str) -> None:
-        from harness.output import check_output
+        from harness.support.output import check_output
 
         inputs = [self.suite.rom, self.suite.layout, self.build.symbols.file]
         check_output(path, suffix, [*inputs, *(movie.path for movie in self.movies)])
 
     def each(self, analyse: "Callable[[Build, Movie, PowerOn], Answer]") -> Iterator[Answer]:
-        from harness.parallel import in_parallel, usable_cores
+        from harness.support.parallel import in_parallel, usable_cores
 
         answers = in_parallel(
             lambda movie: analyse(self.build, movie, movie.power_on(self.suite.power_on)),
@@ -137,6 +137,8 @@ def profile(speedscope: Path | None, top: int, as_json: bool, **named: Any) -> N
 
 
 def _frame_summary(measured: "Profile") -> Iterator[str]:
+    from emu.hardware import FRAME_CYCLES, VBLANK_CYCLES
+
     def worst(found: "Worst", of: int) -> str:
         return f"{found.cycles:,} of {of:,} cycles at worst, in frame {found.frame}"
 

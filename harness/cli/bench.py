@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from harness.cli.shared import PATH, json_option, print_json
-from harness.errors import printable
+from harness.support.wording import printable
 
 if TYPE_CHECKING:
-    from harness.bench import Speed
+    from harness.analysis.bench import Speed
 
 
 @click.command()
@@ -21,7 +21,7 @@ def bench(roms: tuple[Path, ...], as_json: bool) -> None:
     Each figure is the median of 5 runs of 600 frames, after 300 that are not timed.
     """
     from emu import Console, core_description
-    from harness.bench import measure
+    from harness.analysis.bench import measure
     from harness.lab import ROM
 
     roms = roms or (ROM,)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli.shared import PATH, json_option, print_aside, print_json, print_outcome
-from harness.errors import HarnessError, printable
-from harness.outcome import Outcome
+from harness.support.errors import HarnessError
+from harness.support.outcome import Outcome
+from harness.support.wording import printable
 
 if TYPE_CHECKING:
     from harness.conformance.protocols import Verdict

@@ -11,7 +11,8 @@ from harness.cli.shared import (
     print_written,
     start_offset_option,
 )
-from harness.errors import CrashError, count, excerpt
+from harness.support.errors import CrashError
+from harness.support.wording import count, excerpt
 
 
 def _parse_address(
@@ -56,7 +57,7 @@ def cpu_log(
     from emu import Console, PowerOn
     from harness.cpu_logs.writer import log_lines
     from harness.movies import Input, Movie, load_movie
-    from harness.output import check_output, replacing
+    from harness.support.output import check_output, replacing
 
     if not (movie_path or frames or lines):
         raise click.UsageError("Give a movie, --frames or --lines.", click.get_current_context())

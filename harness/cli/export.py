@@ -6,7 +6,7 @@ import click
 
 from harness.cli.shared import PATH, json_option, print_written
 from harness.cli.viewing import make_view, movie_notes, view_options
-from harness.errors import count
+from harness.support.wording import count
 
 OVERLAY_SCALE = 2
 
@@ -54,8 +54,8 @@ def export(
 ) -> None:
     """Replay a movie into a GIF or PNG pictures, with no display."""
     from emu import Console
-    from harness.clips import write_clip
-    from harness.regression.suite import settings_of
+    from harness.reports.clips import write_clip
+    from harness.suites.suite import settings_of
 
     suite = settings_of(target).using(layout, symbols)
     build, movie = suite.build(), suite.movie(movie_path).starting_at(start_offset)

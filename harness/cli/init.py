@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from harness.cli.shared import PATH, json_option, print_aside, print_json, symbols_option
-from harness.errors import printable
+from harness.support.wording import printable
 
 
 @click.command()

@@ -8,8 +8,9 @@ import click
 from harness.cli.regress import print_result
 from harness.cli.shared import PATH, print_aside
 from harness.cli.viewing import make_view, movie_notes, view_options
-from harness.errors import HarnessError, count, printable
-from harness.outcome import Outcome
+from harness.support.errors import HarnessError
+from harness.support.outcome import Outcome
+from harness.support.wording import count, printable
 
 
 @click.command()
@@ -62,14 +63,14 @@ def play(
     F1 shows the other keys, and Escape quits.
     """
     from emu import Console, JamError
-    from harness.folders import config_folder, data_folder
     from harness.lab import ROM, SUITE
     from harness.movies import FCEUX_START_OFFSET, MOVIE_SUFFIX, Recorder
-    from harness.output import check_output
-    from harness.regression.recording import keep_older, plan_recording, write_golden
-    from harness.regression.suite import settings_of
+    from harness.suites.recording import keep_older, plan_recording, write_golden
+    from harness.suites.suite import settings_of
+    from harness.support.folders import config_folder, data_folder
+    from harness.support.output import check_output
     from harness.window.bindings import KEYS_NAME
-    from harness.window.deck import Deck
+    from harness.window.controller import PlaybackController
     from harness.window.loop import Window
     from harness.window.saves import Battery, Saves
     from harness.window.session import Session
@@ -119,7 +120,7 @@ def play(
                 Recorder(record, console, rom.stem, start_offset)
             )
         sound = None if mute else stack.enter_context(open_speaker())
-        deck = Deck(session, window.controls, saves, sound, pause_at)
+        deck = PlaybackController(session, window.controls, saves, sound, pause_at)
         deck.full_screen = full_screen
         try:
             window.run(deck, battery)

@@ -16,10 +16,11 @@ from harness.cli.shared import (
     print_json,
     print_outcome,
 )
-from harness.errors import HarnessError, excerpt, printable
+from harness.support.errors import HarnessError
+from harness.support.wording import excerpt, printable
 
 if TYPE_CHECKING:
-    from harness.regression import Result
+    from harness.suites import Result
 
 
 def _parse_shard(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
@@ -60,9 +61,10 @@ def regress(
     as_json: bool,
 ) -> None:
     """Replay each movie of a suite against its golden trace, and its budgets."""
-    from harness.output import check_output
-    from harness.parallel import usable_cores
-    from harness.regression import Outcome, load_suite, run_suite, write_junit
+    from harness.reports.junit import write_junit
+    from harness.suites import Outcome, load_suite, run_suite
+    from harness.support.output import check_output
+    from harness.support.parallel import usable_cores
 
     suite = load_suite(folder).shard(*shard)
     jobs = jobs or usable_cores()
@@ -83,7 +85,7 @@ def regress(
     if junit:
         write_junit(folder.resolve().name, results, junit)
     if html:
-        from harness.html_report import write_report
+        from harness.reports.html import write_report
 
         write_report(html, f"regress {folder.resolve().name}", suite, results, jobs=jobs)
 

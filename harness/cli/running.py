@@ -10,7 +10,7 @@ import click
 
 import emu
 from harness.cli.shared import print_aside, print_json
-from harness.errors import HarnessError
+from harness.support.errors import HarnessError
 
 COULD_NOT = 2
 

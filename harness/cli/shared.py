@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harness.errors import printable
+from harness.support.wording import printable
 
 JSON_FORMAT = 1
 COLOURS = {"passed": "green", "updated": "yellow", "failed": "red", "error": "red"}

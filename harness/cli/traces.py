@@ -12,7 +12,7 @@ from harness.cli.shared import (
     start_offset_option,
     symbols_option,
 )
-from harness.errors import count, printable
+from harness.support.wording import count, printable
 
 
 @click.command()
@@ -47,9 +47,9 @@ def trace(
 ) -> None:
     """Replay a movie and write what changed in each frame."""
     from emu import PowerOn
-    from harness.build import Build
+    from harness.game.build import Build
     from harness.movies import load_movie
-    from harness.output import check_output
+    from harness.support.output import check_output
     from harness.traces import TRACE_SUFFIX, Replay, write_trace
 
     if watch and layout_path:

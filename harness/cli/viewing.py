@@ -10,10 +10,10 @@ from harness.cli.shared import PATH, layout_option, start_offset_option, symbols
 
 if TYPE_CHECKING:
     from emu import Console
-    from harness.build import Build
+    from harness.game.build import Build
     from harness.movies import Movie
-    from harness.overlays import View
-    from harness.regression import Suite
+    from harness.overlays import OverlayRenderer
+    from harness.suites import Suite
 
 WITH_A_GOLDEN = ("boxes", "table", "expected")
 
@@ -38,18 +38,18 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def make_view(
     suite: "Suite", build: "Build", console: "Console", overlays: str | None, expect: Path | None
-) -> "View":
+) -> "OverlayRenderer":
     from harness.lab.overlays import collision_overlays
-    from harness.overlays import View
-    from harness.traces.scenes import TraceScenes
+    from harness.overlays import OverlayRenderer
+    from harness.traces.snapshots import TraceSnapshots
 
-    golden = TraceScenes(expect) if expect else None
+    golden = TraceSnapshots(expect) if expect else None
     extra = collision_overlays(build)
-    view = View(build, console, golden=golden, budget=suite.frame_budget, extra=extra)
+    view = OverlayRenderer(build, console, golden=golden, budget=suite.frame_budget, extra=extra)
     if overlays is not None:
         view.choose(overlays.replace(",", " ").lower().split())
     elif golden:
-        view.choose(name for name in WITH_A_GOLDEN if not view.overlays[name].lack)
+        view.choose(name for name in WITH_A_GOLDEN if not view.overlays[name].missing_requirement)
     return view
 
 

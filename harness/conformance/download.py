@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from harness.conformance.sources import Source
-from harness.errors import HarnessError
-from harness.output import writing
+from harness.support.errors import HarnessError
+from harness.support.output import writing
 
 # Git sets these for its hooks. Left set, they would aim our commands at the user's repository.
 REPOSITORY_VARIABLES = (

@@ -7,9 +7,9 @@ from itertools import chain
 
 from emu import Access, Button, Console, JamError
 from harness.conformance.manifest import Press, Row, coin_tests
-from harness.errors import count
-from harness.outcome import Outcome
-from harness.parallel import stop_if_abandoned
+from harness.support.outcome import Outcome
+from harness.support.parallel import stop_if_abandoned
+from harness.support.wording import count
 
 # blargg's protocol: a status byte, a signature, and then text.
 STATUS = 0x6000

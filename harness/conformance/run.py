@@ -9,9 +9,9 @@ from emu import Console
 from harness.conformance.manifest import COIN_ROM, Row, coin_tests, rows
 from harness.conformance.protocols import Verdict, run_coin, run_row
 from harness.conformance.sources import ACCURACY_COIN, SOURCES, Source
-from harness.errors import HarnessError
-from harness.outcome import Outcome
-from harness.parallel import in_parallel, usable_cores
+from harness.support.errors import HarnessError
+from harness.support.outcome import Outcome
+from harness.support.parallel import in_parallel, usable_cores
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.conformance.manifest import COIN_ROM, COIN_SHA256, rows
-from harness.errors import HarnessError
-from harness.folders import cache_folder
-from harness.text import open_input
+from harness.support.errors import HarnessError
+from harness.support.folders import cache_folder
+from harness.support.text import open_input
 
 FOLDER_VARIABLE = "NES_TEST_ROMS"
 

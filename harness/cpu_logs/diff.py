@@ -7,9 +7,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from emu.hardware import DOTS_PER_CYCLE, DOTS_PER_LINE, LINES_PER_FRAME
 from harness.cpu_logs.reader import Entry, read_log
-from harness.errors import count
-from harness.timing import DOTS_PER_CYCLE, DOTS_PER_LINE, LINES
+from harness.support.wording import count
 
 STATE_NAMES = ("PC", "A", "X", "Y", "S", "P")
 LINES_OF_CONTEXT = 3
@@ -116,7 +116,7 @@ class _Lap(NamedTuple):
     def of(before: Entry, now: Entry) -> "_Lap":
         cycles = dots = None
         if before.position is not None and now.position is not None:
-            dots = (now.position - before.position) % (LINES * DOTS_PER_LINE)
+            dots = (now.position - before.position) % (LINES_PER_FRAME * DOTS_PER_LINE)
             cycles = round(dots / DOTS_PER_CYCLE)  # a frame can skip a dot
         if before.cycle is not None and now.cycle is not None:
             # A power cycle restarts the count.

@@ -11,9 +11,10 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.errors import HarnessError, excerpt
-from harness.text import read_lines
-from harness.timing import DOTS_PER_LINE, LINES
+from emu.hardware import DOTS_PER_LINE, LINES_PER_FRAME
+from harness.support.errors import HarnessError
+from harness.support.text import read_lines
+from harness.support.wording import excerpt
 
 BYTE = "[0-9A-Fa-f]{2}"
 # FCEUX's is `$C000:` or, with a bank, `$03:C000:`. The others begin the line with it.
@@ -132,4 +133,4 @@ def _timing(line: str, start: int, dot_first: bool) -> tuple[int | None, int | N
     cycle = int(fceux[1]) if fceux else numbers.get("Cycle", numbers.get("CYC"))
     if "V" not in numbers or "H" not in numbers:
         return cycle, None
-    return cycle, numbers["V"] % LINES * DOTS_PER_LINE + numbers["H"]
+    return cycle, numbers["V"] % LINES_PER_FRAME * DOTS_PER_LINE + numbers["H"]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from emu import Console, Instruction, Step
-from harness.errors import CrashError
 from harness.movies import Movie
+from harness.support.errors import CrashError
 
 SPELLINGS = {"ISC": "ISB"}
 REGISTERS = range(0x2000, 0x4020)  # Nintendulator shows FF for these instead of reading them

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness.errors import HarnessError
+from harness.support.errors import HarnessError
 
 _COLOURS = ".+o#"
 _TILE_SIZE = 8

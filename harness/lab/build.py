@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from harness.errors import HarnessError
 from harness.lab import ROM, art
+from harness.support.errors import HarnessError
 
 SOURCE = ROM.parents[2] / "rom_src"
 NEEDS_CC65 = "needs ca65 and ld65: install cc65 (apt install cc65, brew install cc65)"

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.errors import HarnessError, too_new
 from harness.lab import rules
 from harness.lab.rules import Actor, Crowd, Level, Motion, Move, Moved, Pair
-from harness.settings import Section
-from harness.text import open_input
+from harness.support.errors import HarnessError
+from harness.support.settings import Section
+from harness.support.text import open_input
+from harness.support.wording import too_new
 
 FORMAT = 1
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
-from harness.errors import count
 from harness.lab import rules
 from harness.lab.cases import CrowdCase
 from harness.lab.observer import SeenPass
 from harness.lab.rules import Actor, Crowd, Move, Moved, Pair
+from harness.support.wording import count
 
 
 def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -> Iterator[str]:

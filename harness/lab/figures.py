@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from harness.errors import HarnessError
+from emu.hardware import FRAME_CYCLES
 from harness.lab import ROM, ideas, rules
 from harness.lab.chart import Series, chart
 from harness.lab.rig import Rig
@@ -18,7 +18,7 @@ from harness.lab.rules import Move
 from harness.lab.updates import watching
 from harness.lab.verify import Figure, Report, verify
 from harness.lab.workloads import CASTS, FLOOR, SAMPLE_MOVES, STANDING, enter_crowd
-from harness.timing import FRAME_CYCLES
+from harness.support.errors import HarnessError
 
 PAGE = ROM.parents[2] / "docs/collision.md"
 CHART = PAGE.parent / "images/cycles.svg"

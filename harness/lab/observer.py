@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emu import Visit
-from harness import Game
+from harness.game.game import Game
 from harness.lab import ROM, SUITE
 from harness.lab.rules import Actor, Crowd, Level, Motion, Pair
 

@@ -8,14 +8,15 @@ from itertools import combinations
 import numpy as np
 
 from emu import Console, Visit
-from harness.build import Build
-from harness.errors import HarnessError, count
+from harness.game.build import Build
 from harness.lab.rules import HEIGHT, PAIR_ROUTINES, SLOTS, WIDTH, Pair
-from harness.overlays import Overlay, Sight
+from harness.overlays import Overlay, OverlayFrame
 from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, Canvas, Colour, Rectangle
 from harness.overlays.panel import GAP, Panel
+from harness.support.errors import HarnessError
+from harness.support.wording import count
 
-LACK = "the lab, or a game with its collision routines and a layout"
+REQUIREMENT = "the lab, or a game with its collision routines and a layout"
 TESTED: Colour = (255, 225, 40)
 CLEAR: Colour = (60, 230, 255)
 SOLID: Colour = (215, 140, 255)
@@ -52,7 +53,7 @@ class Pairs(Overlay):
             if (found := _addresses(build, routine, f"{routine}::box_test"))
         }
         if not (self._arrays and self._on_hit and self._routines):
-            self.lack = LACK
+            self.missing_requirement = REQUIREMENT
         self._visits: list[Visit] = []
         self.forget()
 
@@ -88,14 +89,14 @@ class Pairs(Overlay):
     def skipped(self) -> set[Pair]:
         return set(combinations(self.boxes, 2)) - self.tested
 
-    def draw(self, canvas: Canvas, sight: Sight) -> None:
+    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
         for i, j in sorted(self.tested):
             if i in self.boxes and j in self.boxes:
                 canvas.join(self.boxes[i], self.boxes[j], BRIGHT)
                 for slot in (i, j) if (i, j) in self.hits else ():
                     canvas.ring(self.boxes[slot], BAD)
 
-    def write(self, panel: Panel, sight: Sight) -> None:
+    def write(self, panel: Panel, sight: OverlayFrame) -> None:
         """As a grid, with a row for the lower slot of a pair and a column for the higher."""
         skipped = self.skipped
         panel.heading(
@@ -126,7 +127,7 @@ class Probes(Overlay):
         edges = (f"probe_{edge}" for edge in ("left", "right", "top", "bottom"))
         self._addresses = _addresses(build, "probe", *edges)
         if not self._addresses:
-            self.lack = LACK
+            self.missing_requirement = REQUIREMENT
         self._returns: set[int] = set()
         self.forget()
 
@@ -167,11 +168,11 @@ class Probes(Overlay):
     def end_update(self) -> None:
         self.probes, self._answered = self._answered, []
 
-    def draw(self, canvas: Canvas, sight: Sight) -> None:
+    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
         for area, solid in sorted(self.probes, key=lambda probe: probe[1]):
             canvas.outline(area, SOLID if solid else CLEAR)
 
-    def write(self, panel: Panel, sight: Sight) -> None:
+    def write(self, panel: Panel, sight: OverlayFrame) -> None:
         solid = sum(solid for _, solid in self.probes)
         panel.heading(
             "probes", (f"{len(self.probes) - solid} clear", CLEAR), (f"{solid} solid", SOLID)

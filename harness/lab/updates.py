@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from emu import Visit
-from harness import Game
+from harness.game.game import Game
 from harness.lab.observer import Observer, SeenPass
 from harness.lab.rules import Crowd, Level, Motion, Move, Moved
 

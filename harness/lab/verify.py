@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emu import Console, CycleLimitError, JamError
-from harness import Game
-from harness.errors import HarnessError, count
-from harness.lab import CASES, ROM, SUITE, faults, rules, scatter
+from harness.game.game import Game
+from harness.lab import CASES, ROM, SUITE, faults, random_cases, rules
 from harness.lab.cases import Cases, load_cases
 from harness.lab.observer import open_lab
 from harness.lab.rig import Rig
 from harness.lab.rules import Move
 from harness.lab.updates import Update, watching
 from harness.lab.workloads import CAST_PAIRS, CASTS, FLOOR, SAMPLE_MOVES
-from harness.regression import Outcome, Result, Suite, load_suite, run_suite
+from harness.suites import Outcome, Result, Suite, load_suite, run_suite
+from harness.support.errors import HarnessError
+from harness.support.wording import count
 
 
 class Check(NamedTuple):
@@ -231,10 +232,10 @@ class _Verifier:
         self._prepare("edge", "survey_level", "at level load")
 
     def _random(self) -> Iterator[str]:
-        for index, move in enumerate(islice(scatter.moves(seed=0), self._random_cases)):
+        for index, move in enumerate(islice(random_cases.moves(seed=0), self._random_cases)):
             got, _ = self._rig.move("edge", move, slot=index % rules.SLOTS)
             yield from _first(f"random move {index}", faults.in_move("edge", move, got))
-        for index, crowd in enumerate(islice(scatter.crowds(seed=0), self._random_cases)):
+        for index, crowd in enumerate(islice(random_cases.crowds(seed=0), self._random_cases)):
             self._rig.place(crowd)
             seen, _ = self._rig.run_pass("grouped")
             yield from _first(f"random crowd {index}", faults.in_pass("grouped", crowd, seen))

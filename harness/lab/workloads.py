@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from emu import Button
-from harness import Game
+from harness.game.game import Game
 from harness.lab import rules
 from harness.lab.observer import open_lab
 from harness.lab.rules import PIXEL, Level, Motion

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from harness.errors import HarnessError
 from harness.movies.bk2 import read_bk2
 from harness.movies.fm2 import read_fm2
 from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie, Playback
 from harness.movies.recorder import Recorder
-from harness.text import open_input
+from harness.support.errors import HarnessError
+from harness.support.text import open_input
 
 __all__ = [
     "FCEUX_START_OFFSET",

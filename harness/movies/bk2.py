@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from emu import Button
-from harness.errors import HarnessError, excerpt
 from harness.movies.movie import Input, Movie
-from harness.settings import Section
-from harness.text import as_text, lines_of, open_input
+from harness.support.errors import HarnessError
+from harness.support.settings import Section
+from harness.support.text import as_text, lines_of, open_input
+from harness.support.wording import excerpt
 
 HEADER, SETTINGS, LOG = "Header.txt", "SyncSettings.json", "Input Log.txt"
 MAX_MEMBER_SIZE = {HEADER: 1 << 20, SETTINGS: 1 << 20, LOG: 256 << 20}  # the log's is two days

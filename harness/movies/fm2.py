@@ -12,9 +12,10 @@ from functools import lru_cache, partial
 from itertools import count, islice
 from pathlib import Path
 
-from harness.errors import HarnessError, excerpt
 from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie
-from harness.text import MAX_LINE_LENGTH, open_input, read_lines
+from harness.support.errors import HarnessError
+from harness.support.text import MAX_LINE_LENGTH, open_input, read_lines
+from harness.support.wording import excerpt
 
 RESET, POWER = 1, 2
 RAM_FILLS = ("fceux", "ones", "zeros", "random")  # by RAMInitOption

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emu import Console, JamError, PowerOn
-from harness.errors import CrashError, HarnessError
-from harness.text import open_input
+from harness.support.errors import CrashError, HarnessError
+from harness.support.text import open_input
 
 FCEUX_START_OFFSET = 1
 MAX_START_OFFSET = 600

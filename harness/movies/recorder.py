@@ -9,7 +9,7 @@ from typing import Self
 from emu import Console
 from harness.movies.fm2 import OFFSET_KEY, PAD, RAM_FILLS, commands_of
 from harness.movies.movie import Input
-from harness.output import open_text, writing
+from harness.support.output import open_text, writing
 
 PAD_LETTERS = "RLDUTSBA"
 FCEUX_VERSION = 20605  # the release whose dialect this is

@@ -1,6 +1,6 @@
 """Draws what is in RAM over the game's picture, for the window, clips and reports. Needs no GL."""
 
-from harness.overlays.overlay import Overlay, Sight
-from harness.overlays.view import View
+from harness.overlays.overlay import Overlay, OverlayFrame
+from harness.overlays.renderer import OverlayRenderer
 
-__all__ = ["Overlay", "Sight", "View"]
+__all__ = ["Overlay", "OverlayFrame", "OverlayRenderer"]

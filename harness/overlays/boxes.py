@@ -1,8 +1,8 @@
 """Each actor's box, in its team's colour."""
 
-from harness.layouts import Layout
+from harness.game.layouts import Layout
 from harness.overlays.canvas import Canvas
-from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.overlay import Overlay, OverlayFrame
 from harness.overlays.teams import colour_of
 
 TINT = 50
@@ -15,9 +15,9 @@ class Boxes(Overlay):
     def __init__(self, layout: Layout | None) -> None:
         self._layout = layout or Layout()
         if not self._layout.boxes:
-            self.lack = "a layout with [boxes], or with fields named x and y"
+            self.missing_requirement = "a layout with [boxes], or with fields named x and y"
 
-    def draw(self, canvas: Canvas, sight: Sight) -> None:
+    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
         for owner, box in sight.boxes.items():
             canvas.set_off(box)
             canvas.outline(box, colour_of(owner, sight.scene, self._layout), TINT)

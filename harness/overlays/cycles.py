@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 
 from emu import Console
+from emu.hardware import FRAME_CYCLES
 from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, GOOD
-from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.overlay import Overlay, OverlayFrame
 from harness.overlays.panel import Panel
-from harness.timing import FRAME_CYCLES
 
 FRAMES_KEPT = 12_000  # as far back as the window rewinds
 GRAPH_HEIGHT, BAR_WIDTH = 36, 2
@@ -45,7 +45,7 @@ class Cycles(Overlay):
             elapsed = console.cycle - start if console.cycle >= start else console.cycle
             self._frames.append((frame, max(0, min(elapsed - monitor.waited, elapsed))))
 
-    def write(self, panel: Panel, sight: Sight) -> None:
+    def write(self, panel: Panel, sight: OverlayFrame) -> None:
         recent = [cycles for _, cycles in islice(reversed(self._frames), panel.width // BAR_WIDTH)]
         panel.heading(
             "cycles",

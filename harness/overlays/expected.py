@@ -1,9 +1,9 @@
 """What a golden says of this frame: its boxes over the actual ones, and what differs."""
 
 from harness.overlays.canvas import BRIGHT, DIM, GOOD, WRONG, Canvas
-from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.overlay import Overlay, OverlayFrame
 from harness.overlays.panel import Panel
-from harness.traces.scenes import TraceScenes
+from harness.traces.snapshots import TraceSnapshots
 
 MOST_LISTED = 5
 
@@ -13,18 +13,18 @@ class Expected(Overlay):
     marks_picture = True
     panel_width = 400
 
-    def __init__(self, golden: TraceScenes | None) -> None:
+    def __init__(self, golden: TraceSnapshots | None) -> None:
         if golden is None:
-            self.lack = "a golden, given with --expect"
+            self.missing_requirement = "a golden, given with --expect"
 
-    def draw(self, canvas: Canvas, sight: Sight) -> None:
+    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
         wrong = sight.wrong_boxes
         for owner, box in sight.expected_boxes.items():
             canvas.dashes(box, WRONG if owner in wrong else BRIGHT)
         for box in wrong.values():
             canvas.ring(box, WRONG)
 
-    def write(self, panel: Panel, sight: Sight) -> None:
+    def write(self, panel: Panel, sight: OverlayFrame) -> None:
         if sight.expected is None:
             panel.heading("golden", ("has nothing for this frame", DIM))
         elif not sight.differences:

@@ -6,37 +6,37 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from emu import Console
-from harness.layouts import Layout
-from harness.layouts.layout import Sum
+from harness.game.layouts import Layout
+from harness.game.layouts.layout import Sum
 from harness.overlays.canvas import Canvas, Rectangle
 from harness.overlays.panel import Panel
 from harness.traces import Difference
-from harness.traces.scenes import Scene
-from harness.traces.trace import GLOBAL, Owner, Values
+from harness.traces.snapshots import Snapshot
+from harness.traces.trace import GLOBAL, SlotId, Values
 
 FURTHEST = 1 << 20  # pixels; far off any screen
 
 
 @dataclass(frozen=True)
-class Sight:
+class OverlayFrame:
     """One frame, as the overlays see it."""
 
-    scene: Scene
+    scene: Snapshot
     is_sampled: bool
     """Whether the scene is of a finished update, as a trace's is, and not just of RAM as it is."""
-    boxes: dict[Owner, Rectangle]
-    expected: Scene | None = None
+    boxes: dict[SlotId, Rectangle]
+    expected: Snapshot | None = None
     """The golden's. None where there is no golden, or nothing in it to compare."""
-    expected_boxes: dict[Owner, Rectangle] = field(default_factory=dict)
+    expected_boxes: dict[SlotId, Rectangle] = field(default_factory=dict)
     differences: list[Difference] = field(default_factory=list)
 
     @property
-    def wrong_boxes(self) -> dict[Owner, Rectangle]:
+    def wrong_boxes(self) -> dict[SlotId, Rectangle]:
         """Of all that differs in any field, the first difference first."""
         if self.expected is None:
             return {}
         boxes = self.expected_boxes | self.boxes
-        differing = [Owner(each.table or "", each.slot or 0) for each in self.differences]
+        differing = [SlotId(each.table or "", each.slot or 0) for each in self.differences]
         moved = [who for who in boxes if self.boxes.get(who) != self.expected_boxes.get(who)]
         return {owner: boxes[owner] for owner in differing + moved if owner in boxes}
 
@@ -50,7 +50,7 @@ class Overlay:
     """The one that switches it in the window, by default."""
     marks_picture: ClassVar[bool] = False
 
-    lack: str = ""
+    missing_requirement: str = ""
     """What it would need, if this game cannot have it."""
     panel_width: int = 0
     """Constant, so that the window and a clip keep their size."""
@@ -65,19 +65,19 @@ class Overlay:
     def forget(self) -> None:
         """The next frame does not follow from the last that it saw."""
 
-    def draw(self, canvas: Canvas, sight: Sight) -> None:
+    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
         """Over the picture."""
 
-    def write(self, panel: Panel, sight: Sight) -> None:
+    def write(self, panel: Panel, sight: OverlayFrame) -> None:
         """Beside it."""
 
 
-def boxes_in(scene: Scene, layout: Layout | None) -> dict[Owner, Rectangle]:
+def boxes_in(scene: Snapshot, layout: Layout | None) -> dict[SlotId, Rectangle]:
     """A thing that is kept in variables has the owner `(name, 0)`."""
     boxes = {}
     for name, rule in layout.boxes.items() if layout else ():
         slots = [owner for owner in scene if owner.table == name]
-        for owner in slots if layout and name in layout.tables else [Owner(name, 0)]:
+        for owner in slots if layout and name in layout.tables else [SlotId(name, 0)]:
             values = scene[GLOBAL] | scene.get(owner, {})
             try:
                 box = Rectangle(

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from harness.layouts import Column, Enum, Flags, Layout, Number, Table
+from harness.game.layouts import Column, Enum, Flags, Layout, Number, Table
 from harness.overlays.canvas import BRIGHT, DIM, WRONG, Colour, text_width
-from harness.overlays.overlay import Overlay, Sight
+from harness.overlays.overlay import Overlay, OverlayFrame
 from harness.overlays.panel import Panel
 from harness.overlays.teams import colour_of, team_colour
 from harness.traces.trace import GLOBAL
@@ -28,12 +28,12 @@ class Tables(Overlay):
     def __init__(self, layout: Layout | None) -> None:
         self._layout = layout or Layout()
         if layout is None:
-            self.lack = "a layout"
+            self.missing_requirement = "a layout"
         self._fields = {name: _fit(table) for name, table in self._layout.tables.items()}
         ends = [field.end for fields in self._fields.values() for field in fields]
         self.panel_width = max([NARROWEST, *ends])
 
-    def write(self, panel: Panel, sight: Sight) -> None:
+    def write(self, panel: Panel, sight: OverlayFrame) -> None:
         wrong = {(each.table, each.slot, each.field) for each in sight.differences}
 
         def ink(table: str | None, slot: int | None, field: str) -> Colour:
@@ -69,11 +69,11 @@ class Tables(Overlay):
         """The teams' names in their colours; and for flags, the bit that the table shows."""
         rule = self._layout.boxes.get(table.name)
         column = table.fields.get(rule.team or "") if rule else None
-        if column is None or isinstance(column.meaning, Number):
+        if column is None or isinstance(column.format, Number):
             return []
-        if isinstance(column.meaning, Enum):
-            return [(name, team_colour(column, name)) for name in column.meaning.members][:8]
-        brief, names = _abbreviation(column)[0], list(column.meaning.masks)[:8]
+        if isinstance(column.format, Enum):
+            return [(name, team_colour(column, name)) for name in column.format.members][:8]
+        brief, names = _abbreviation(column)[0], list(column.format.masks)[:8]
         return [(f"{brief(name)} {name}", team_colour(column, name)) for name in names]
 
 
@@ -93,7 +93,7 @@ def _abbreviation(column: Column) -> tuple[Callable[[str], str], list[str]]:
     """How to shorten a trace's text for a value, and the longest results."""
     bits = column.mask.bit_count()
     sign = "-" if column.signed else ""
-    match column.meaning:
+    match column.format:
         case Flags(masks=masks):
             digits = max(masks.values(), default=1).bit_length()
 

@@ -2,10 +2,10 @@
 
 import zlib
 
-from harness.layouts import Column, Enum, Flags, Layout
+from harness.game.layouts import Column, Enum, Flags, Layout
 from harness.overlays.canvas import Colour
-from harness.traces.scenes import Scene
-from harness.traces.trace import GLOBAL, Owner
+from harness.traces.snapshots import Snapshot
+from harness.traces.trace import GLOBAL, SlotId
 
 COLOURS: tuple[Colour, ...] = (
     (70, 255, 110),
@@ -19,7 +19,7 @@ COLOURS: tuple[Colour, ...] = (
 )
 
 
-def colour_of(owner: Owner, scene: Scene, layout: Layout) -> Colour:
+def colour_of(owner: SlotId, scene: Snapshot, layout: Layout) -> Colour:
     """By its team; or if it has none, by its table."""
     rule = layout.boxes.get(owner.table)
     if rule is None or rule.team is None:
@@ -32,7 +32,7 @@ def colour_of(owner: Owner, scene: Scene, layout: Layout) -> Colour:
 
 def team_colour(column: Column, team: str) -> Colour:
     """Teams take the colours in the order of their names in the layout."""
-    match column.meaning:
+    match column.format:
         case Enum(members=names) | Flags(masks=names) if team in names:
             index = list(names).index(team)
         case _:

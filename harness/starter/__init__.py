@@ -11,12 +11,12 @@ from pathlib import Path
 from string import Template
 
 from emu import Button
-from harness.build import Build
-from harness.errors import HarnessError
-from harness.layouts.guess import Entries, guess_entries
+from harness.game.build import Build
+from harness.game.layouts.guess import Entries, guess_entries
 from harness.movies import FCEUX_START_OFFSET, Input, Movie, Recorder
-from harness.output import replacing, with_folder
-from harness.regression.suite import LAYOUT_NAME, SETTINGS_NAME, Suite, load_settings
+from harness.suites.suite import LAYOUT_NAME, SETTINGS_NAME, Suite, load_settings
+from harness.support.errors import HarnessError
+from harness.support.output import replacing, with_folder
 from harness.testing.nes import Nes
 from harness.testing.plugin import GOLDENS_FOLDER
 from harness.traces import TRACE_SUFFIX, Replay, write_trace

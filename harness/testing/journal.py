@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emu import Button, Console, JamError, PowerOn
-from harness.build import Build
+from harness.game.build import Build
+from harness.game.symbols.banks import on_reaching
 from harness.movies import Input, Movie
-from harness.symbols.banks import on_reaching
 from harness.traces.encoder import Encoder, Sampled
 
 

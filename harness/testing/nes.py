@@ -6,20 +6,22 @@ from functools import reduce
 from pathlib import Path
 
 from emu import Button, CallResult, Console, CycleLimitError, PowerOn
-from harness.analysis.writers import explain
-from harness.build import Build
-from harness.errors import HarnessError, command_line, count, unknown
-from harness.game import DEFAULT_CYCLE_LIMIT, Game, TableView
+from emu.hardware import FRAME_CYCLES
+from harness.analysis.origins import explain
+from harness.game.build import Build
+from harness.game.game import DEFAULT_CYCLE_LIMIT, Game, TableView
+from harness.game.symbols import Symbols
+from harness.game.symbols.code import NOT_ROM, CodeAddress
 from harness.movies import MOVIE_SUFFIX, Recorder, load_movie
-from harness.output import with_folder, writing
-from harness.symbols import Symbols
-from harness.symbols.code import NOT_ROM, Place
+from harness.support.errors import HarnessError
+from harness.support.output import with_folder, writing
+from harness.support.shell import command_line
+from harness.support.wording import count, unknown
 from harness.testing import screenshots
 from harness.testing.journal import JournalledConsole
-from harness.timing import FRAME_CYCLES
 from harness.traces import TRACE_SUFFIX, diff_with_golden, is_replaceable, write_trace
-from harness.traces.replay import Obtained, origin_of
 from harness.traces.report import describe
+from harness.traces.stream import TraceStream, origin_of
 
 __tracebackhide__ = True  # a failure is best shown at the line of the user's test
 
@@ -184,7 +186,7 @@ class Nes(JournalledConsole):
                 (folder / "console.state").write_bytes(Console.save_state(self))
             with Recorder(movie.path, self, self._build.rom.stem) as recorder:
                 recorder.extend(movie.rows())
-            site = self._build.code.site(Place(pc, NOT_ROM if offset is None else offset))
+            site = self._build.code.site(CodeAddress(pc, NOT_ROM if offset is None else offset))
         except HarnessError as error:
             return [f"no evidence was kept: {error}"]
         lines = [
@@ -200,12 +202,12 @@ class Nes(JournalledConsole):
     def _golden(self, name: str, suffix: str) -> Path:
         return self._goldens.with_name(".".join(filter(None, (self._goldens.name, name))) + suffix)
 
-    def _trace(self) -> Obtained:
+    def _trace(self) -> TraceStream:
         layout = self._build.layout
         frames = self._finished_frames()
         if all(frame.sample is None for frame in frames):
             raise HarnessError("no frame has been sampled yet, so a golden would hold nothing")
-        return Obtained(layout, origin_of(self, layout, self._goldens.name), iter(frames))
+        return TraceStream(layout, origin_of(self, layout, self._goldens.name), iter(frames))
 
 
 def _parse_buttons(text: str) -> Button:

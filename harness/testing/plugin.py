@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from harness.errors import HarnessError
+from harness.support.errors import HarnessError
 
 if TYPE_CHECKING:
     from emu import PowerOn
-    from harness.build import Build
+    from harness.game.build import Build
     from harness.testing.nes import Nes
 
 FILES = {"rom": "the ROM", "layout": "its layout", "symbols": "its symbols, if not beside it"}
@@ -102,8 +102,8 @@ def pytest_runtest_makereport(
 def _configured(test: pytest.Item) -> "tuple[Build, PowerOn]":
     """An option comes first, then the nearest suite.toml, then pytest's own configuration."""
     from emu import PowerOn
-    from harness.build import Build
-    from harness.regression.suite import SETTINGS_NAME, load_settings
+    from harness.game.build import Build
+    from harness.suites.suite import SETTINGS_NAME, load_settings
 
     config = test.config
     options = {

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from harness import output
-from harness.errors import HarnessError, count
+from harness.support import output
+from harness.support.errors import HarnessError
+from harness.support.wording import count
 
 Picture = NDArray[np.uint8]
 

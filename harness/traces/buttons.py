@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from harness.errors import HarnessError, unknown
 from harness.movies import Input
+from harness.support.errors import HarnessError
+from harness.support.wording import unknown
 
 BUTTON_BITS = {
     "Right": 0x80,

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from harness.layouts import Column, Layout, Number
-from harness.traces.trace import GLOBAL, RAM_NAMES, Header, Owner, TableShape
+from harness.game.layouts import Column, Layout, Number
+from harness.traces.trace import GLOBAL, RAM_NAMES, Header, SlotId, TableShape
 
 
 class Cell(NamedTuple):
     """One variable, or one field of one slot."""
 
-    owner: Owner
+    owner: SlotId
     name: str
     column: Column
     slot: int
@@ -35,7 +35,7 @@ def cells_of(layout: Layout | None) -> list[Cell]:
         for slot in range(table.slots):
             for name, column in table.fields.items():
                 empty = table.empty_values if name == table.live else frozenset()
-                cells.append(Cell(Owner(table.name, slot), name, column, slot, empty))
+                cells.append(Cell(SlotId(table.name, slot), name, column, slot, empty))
     return cells
 
 

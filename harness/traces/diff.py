@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from harness.errors import count
 from harness.movies import Input
+from harness.support.wording import count
 from harness.traces.buttons import show_input
-from harness.traces.scenes import Scene, apply_changes
-from harness.traces.trace import GLOBAL, Changes, Frame, Header, Owner, Trace, Values
+from harness.traces.snapshots import Snapshot, apply_changes
+from harness.traces.trace import GLOBAL, Changes, Frame, Header, SlotId, Trace, Values
 
 LEAD_UP_RUNS = 6
 WHOLE_SLOT = ""  # stands for a field name where a slot is live on one side only
@@ -32,7 +32,7 @@ class Difference:
 
 
 @dataclass
-class Held:
+class InputSpan:
     """The same input, from frame `first` to frame `last`."""
 
     first: int
@@ -50,7 +50,7 @@ class Held:
 class Diff:
     differences: list[Difference] = field(default_factory=list)
     """The most telling first. Of the values, only the earliest that differ."""
-    lead_up: list[Held] = field(default_factory=list)
+    lead_up: list[InputSpan] = field(default_factory=list)
     """The last few inputs up to the first frame that differs."""
     frames_compared: int = 0
     frames_different: int = 0
@@ -105,8 +105,8 @@ def diff_traces(expected: Trace, got: Trace) -> Diff:
     return diff
 
 
-def diff_scenes(
-    expected_header: Header, expected: Scene, got_header: Header, got: Scene, frame: int
+def diff_snapshots(
+    expected_header: Header, expected: Snapshot, got_header: Header, got: Snapshot, frame: int
 ) -> list[Difference]:
     """The values that differ in one frame."""
     states = _States(expected_header, got_header)
@@ -116,12 +116,12 @@ def diff_scenes(
 
 class _InputHistory:
     def __init__(self) -> None:
-        self.runs: deque[Held] = deque(maxlen=LEAD_UP_RUNS)
+        self.runs: deque[InputSpan] = deque(maxlen=LEAD_UP_RUNS)
         self._last: Input | None = None
 
     def add(self, frame: Frame) -> None:
         if frame.input != self._last:
-            self.runs.append(Held(frame.number, frame.number, _held(frame.input)))
+            self.runs.append(InputSpan(frame.number, frame.number, _held(frame.input)))
             self._last = frame.input
         self.runs[-1].last = frame.number
 
@@ -135,13 +135,13 @@ class _States:
 
     def __init__(self, expected: Header, got: Header) -> None:
         self._tables = expected.tables
-        self._expected: Scene = {GLOBAL: {}}
-        self._got: Scene = {GLOBAL: {}}
+        self._expected: Snapshot = {GLOBAL: {}}
+        self._got: Snapshot = {GLOBAL: {}}
         self._shared_fields = {GLOBAL.table: _shared(expected.variables, got.variables)}
         for name, table in expected.tables.items():
             if name in got.tables:
                 self._shared_fields[name] = _shared(table.fields, got.tables[name].fields)
-        self._differing: dict[Owner, list[str]] = {}
+        self._differing: dict[SlotId, list[str]] = {}
 
     @property
     def differ(self) -> bool:
@@ -177,7 +177,7 @@ class _States:
                     field=name or None,
                 )
 
-    def _compare(self, owner: Owner) -> list[str]:
+    def _compare(self, owner: SlotId) -> list[str]:
         expected, got = self._expected.get(owner), self._got.get(owner)
         if expected == got or owner.table not in self._shared_fields:
             return []
@@ -186,7 +186,7 @@ class _States:
         shared = self._shared_fields[owner.table]
         return [name for name in shared if expected.get(name) != got.get(name)]
 
-    def _title(self, owner: Owner) -> str:
+    def _title(self, owner: SlotId) -> str:
         if owner == GLOBAL:
             return ""
         values = self._expected.get(owner) or self._got.get(owner) or {}

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.layouts import Layout, Memory
-from harness.layouts.column import covering_spans
+from harness.game.layouts import Layout, Memory
+from harness.game.layouts.column import covering_spans
 from harness.movies import Input
 from harness.traces.buttons import show_input
 from harness.traces.cells import cells_of
@@ -144,7 +144,7 @@ class Encoder:
     def _show_key(self, key: int) -> str:
         index, value = divmod(key, 1 << VALUE_BITS)
         column = self._columns[index]
-        return column.meaning.show(column.value_in(value))
+        return column.format.show(column.value_in(value))
 
 
 @lru_cache(maxsize=1024)

@@ -6,14 +6,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-from harness.text import open_text_input
+from harness.support.text import open_text_input
 from harness.traces.diff import Diff, diff_traces
 from harness.traces.reader import parse_body, read_trace
-from harness.traces.replay import Obtained
+from harness.traces.stream import TraceStream
 from harness.traces.trace import Trace
 
 
-def diff_with_golden(path: Path, replay: Obtained) -> Diff:
+def diff_with_golden(path: Path, replay: TraceStream) -> Diff:
     """Gives just what `diff_traces` would, had the replay been written to a file."""
     golden = read_trace(path)
     agreed_lines = 0

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from harness.errors import HarnessError, excerpt, too_new, unknown
-from harness.text import read_lines
+from harness.support.errors import HarnessError
+from harness.support.text import read_lines
+from harness.support.wording import excerpt, too_new, unknown
 from harness.traces.buttons import parse_input
 from harness.traces.trace import (
     FORMAT,
@@ -17,7 +18,7 @@ from harness.traces.trace import (
     Changes,
     Frame,
     Header,
-    Owner,
+    SlotId,
     TableShape,
     Trace,
 )
@@ -170,7 +171,7 @@ class _FrameReader:
                 raise self._lines.error(f"{name} is given twice in this frame")
             values[name] = value
 
-    def _slot(self, word: str) -> Owner:
+    def _slot(self, word: str) -> SlotId:
         owner = _parse_owner(word)
         if owner is None:
             raise self._lines.unexpected("a frame, or values like 'actors[3] x=141'")
@@ -180,6 +181,6 @@ class _FrameReader:
 
 
 @lru_cache(maxsize=1024)
-def _parse_owner(word: str) -> Owner | None:
+def _parse_owner(word: str) -> SlotId | None:
     match = INDEXED_NAME.fullmatch(word)
-    return Owner(match[1], int(match[2])) if match else None
+    return SlotId(match[1], int(match[2])) if match else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from harness.errors import count
+from harness.support.wording import count
 from harness.traces.diff import Diff
 
 MAX_LISTED = 5

@@ -14,7 +14,7 @@ ORIGIN_KEYS = ("rom", "movie", "power-on", "sample-at")
 RAM_NAMES = tuple(f"${address:04X}" for address in range(0x800))
 
 
-class Owner(NamedTuple):
+class SlotId(NamedTuple):
     """What a value belongs to: one slot of a table, or `GLOBAL`."""
 
     table: str
@@ -24,10 +24,10 @@ class Owner(NamedTuple):
         return f"{self.table}[{self.slot}]" if self.table else ""
 
 
-GLOBAL = Owner("", 0)
+GLOBAL = SlotId("", 0)
 
 Values = dict[str, str]
-Changes = dict[Owner, Values | None]
+Changes = dict[SlotId, Values | None]
 """New values by field name. None says that the slot has become empty."""
 
 

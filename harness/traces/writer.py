@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.output import replacing
-from harness.traces.replay import Obtained
+from harness.support.output import replacing
+from harness.traces.stream import TraceStream
 from harness.traces.trace import FORMAT, SIGNATURE, Header
 
 
-def write_trace(replay: Obtained, path: Path) -> None:
+def write_trace(replay: TraceStream, path: Path) -> None:
     """If anything goes wrong on the way, `path` is left as it was."""
     with replacing(path) as stream:
         stream.writelines(f"{line}\n" for line in header_lines(replay.header))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.errors import unknown
-from harness.settings import Section, read_settings
+from harness.support.settings import Section, read_settings
+from harness.support.wording import unknown
 
 FORMAT = 1
 KEYS_NAME = "keys.toml"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.overlays import View
+from harness.overlays import OverlayRenderer
 from harness.overlays.canvas import BACKGROUND, BRIGHT, DIM, GOOD, LINE_HEIGHT, Canvas, text_width
 from harness.window.bindings import ACTIONS, BUTTONS, PLAYERS, SLOT_ACTIONS, Bindings
 
@@ -12,7 +12,7 @@ MARGIN = 6
 OPACITY = 235
 
 
-def draw_help(canvas: Canvas, bindings: Bindings, view: View) -> None:
+def draw_help(canvas: Canvas, bindings: Bindings, view: OverlayRenderer) -> None:
     rows = list(_help_rows(bindings, view))
     canvas.fill(0, 0, canvas.picture_width, canvas.height, BACKGROUND, OPACITY)
     left = max(MARGIN, (canvas.picture_width - HELP_WIDTH) // 2)
@@ -42,7 +42,7 @@ def names_for(bound: dict[str, str], target: str) -> str:
     return ", ".join(names)
 
 
-def _help_rows(bindings: Bindings, view: View) -> Iterator[list[str]]:
+def _help_rows(bindings: Bindings, view: OverlayRenderer) -> Iterator[list[str]]:
     def action_row(name: str, summary: str) -> list[str]:
         return [summary, names_for(bindings.keys, name), "", names_for(bindings.gamepad, name)]
 
@@ -56,5 +56,5 @@ def _help_rows(bindings: Bindings, view: View) -> Iterator[list[str]]:
     yield ["choose a slot", " ".join(names_for(bindings.keys, slot) for slot in SLOT_ACTIONS)]
     yield [""]
     for overlay in sorted(view.overlays.values(), key=lambda overlay: overlay.key):
-        if not overlay.lack:
+        if not overlay.missing_requirement:
             yield action_row(overlay.name, overlay.summary)

@@ -8,12 +8,12 @@ from itertools import count
 from pathlib import Path
 
 from emu import FRAME_RATE
-from harness.errors import HarnessError
-from harness.overlays import View
+from harness.overlays import OverlayRenderer
+from harness.support.errors import HarnessError
 from harness.window.bindings import load_bindings
+from harness.window.controller import PlaybackController
 from harness.window.controls import Controls
-from harness.window.deck import Deck
-from harness.window.pacing import Pacer
+from harness.window.pacing import FramePacer
 from harness.window.saves import Battery
 
 BATTERY_TICKS = 120
@@ -21,7 +21,9 @@ ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 class Window:
-    def __init__(self, stack: ExitStack, title: str, view: View, keys: Path | None) -> None:
+    def __init__(
+        self, stack: ExitStack, title: str, view: OverlayRenderer, keys: Path | None
+    ) -> None:
         """It stays open as long as `stack` does."""
         with _needing_a_display():
             # Imported here, since pyglet looks for a display and for OpenGL as it is imported.
@@ -36,9 +38,9 @@ class Window:
         self._gamepads = stack.enter_context(closing(Gamepads(self.controls)))
         stack.enter_context(self._closing_on_signals())
 
-    def run(self, deck: Deck, battery: Battery | None = None) -> None:
+    def run(self, deck: PlaybackController, battery: Battery | None = None) -> None:
         """Until the window is closed or the session finishes."""
-        display, pacer = self._display, Pacer(FRAME_RATE)
+        display, pacer = self._display, FramePacer(FRAME_RATE)
         for tick in count(1):
             frames_due = pacer.wait()
             display.poll()

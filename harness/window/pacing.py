@@ -6,7 +6,7 @@ from collections.abc import Callable
 MAX_FRAMES_BEHIND = 4
 
 
-class Pacer:
+class FramePacer:
     """Each deadline follows from the one before, so late wake-ups do not add up to a drift."""
 
     def __init__(

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from emu import Console
-from harness.errors import HarnessError
-from harness.folders import data_folder
-from harness.output import replacing_binary, with_folder
-from harness.text import open_input
+from harness.support.errors import HarnessError
+from harness.support.folders import data_folder
+from harness.support.output import replacing_binary, with_folder
+from harness.support.text import open_input
 
 LARGEST_SAVE = 8 << 20
 

@@ -6,8 +6,8 @@ from itertools import takewhile
 from emu import Console
 from harness.movies import Input, Recorder
 from harness.movies.movie import describe_start
-from harness.overlays import View
-from harness.overlays.view import LEAD_IN_FRAMES
+from harness.overlays import OverlayRenderer
+from harness.overlays.renderer import LEAD_IN_FRAMES
 from harness.window.slots import Slot
 from harness.window.timeline import Timeline, shared
 
@@ -22,7 +22,7 @@ class Session:
     def __init__(
         self,
         console: Console,
-        view: View,
+        view: OverlayRenderer,
         movie_rows: Iterable[Input] = (),
         *,
         start_offset: int = 0,

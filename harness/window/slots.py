@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from harness.errors import HarnessError, too_new
 from harness.movies import MAX_START_OFFSET
 from harness.movies.fm2 import commands_of, input_of
-from harness.output import replacing_binary
-from harness.text import open_input
+from harness.support.errors import HarnessError
+from harness.support.output import replacing_binary
+from harness.support.text import open_input
+from harness.support.wording import too_new
 from harness.window.timeline import Moment, shared
 
 FORMAT = 1

@@ -12,15 +12,15 @@ from unittest.mock import patch
 
 from emu import FRAME_RATE
 from harness.cli import main
-from harness.window.deck import Deck
+from harness.window.controller import PlaybackController
 from harness.window.speaker import BLOCK_MILLISECONDS, BLOCKS
 
 SETTLING_FRAMES = 180
 
 
 def measure(seconds, options):
-    ticks, tick = [], Deck.tick
-    shown, picture = [], Deck.picture
+    ticks, tick = [], PlaybackController.tick
+    shown, picture = [], PlaybackController.picture
 
     def counted_picture(deck, fit):
         shown.append(deck.session.frames)
@@ -35,7 +35,7 @@ def measure(seconds, options):
             ticks.append((began, deck.session.frames, heard))
 
     frames = SETTLING_FRAMES + round(seconds * FRAME_RATE)
-    with patch.multiple(Deck, tick=timed_tick, picture=counted_picture):
+    with patch.multiple(PlaybackController, tick=timed_tick, picture=counted_picture):
         assert main(["play", "--frames", str(frames), *options]) == 0
     (start, first, _), (end, last, _) = ticks[0], ticks[-1]
     rate = (last - first) / (end - start)

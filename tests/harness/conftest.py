@@ -44,7 +44,7 @@ def here(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / "cache"
-    monkeypatch.setattr("harness.symbols.cache.cache_folder", lambda: folder)
+    monkeypatch.setattr("harness.game.symbols.cache.cache_folder", lambda: folder)
 
 
 @pytest.fixture(autouse=True)

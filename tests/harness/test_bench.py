@@ -5,7 +5,7 @@ import json
 import pytest
 
 from emu import FRAME_RATE, Console
-from harness import bench
+from harness.analysis import bench
 from tests.harness.kit import put
 from tests.tiny import rom
 

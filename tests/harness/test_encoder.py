@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from harness.layouts import Column, Layout, Number, Table, load_layout
+from harness.game.layouts import Column, Layout, Number, Table, load_layout
+from harness.game.symbols import load_symbols
 from harness.movies import Input
-from harness.symbols import load_symbols
 from harness.traces import read_trace
 from harness.traces.cells import header_of
 from harness.traces.encoder import Encoder, Sampled
 from harness.traces.reader import parse_body
-from harness.traces.trace import GLOBAL, Owner
+from harness.traces.trace import GLOBAL, SlotId
 from harness.traces.writer import header_lines
 from tests.harness.kit import SAMPLES, sample
 
@@ -79,13 +79,13 @@ def random_layout(rng):
 
 def plain_state(layout, memory):
     def shown(columns, slot):
-        return {name: c.meaning.show(c.read(memory)[slot]) for name, c in columns.items()}
+        return {name: c.format.show(c.read(memory)[slot]) for name, c in columns.items()}
 
     state = {GLOBAL: shown(layout.variables, 0)} if layout.variables else {}
     for table in layout.tables.values():
         for slot in range(table.slots):
             if not table.live or table.fields[table.live].read(memory)[slot] != table.empty:
-                state[Owner(table.name, slot)] = shown(table.fields, slot)
+                state[SlotId(table.name, slot)] = shown(table.fields, slot)
     return state
 
 

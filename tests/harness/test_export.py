@@ -8,9 +8,9 @@ import pytest
 from PIL import Image, ImageSequence
 
 from emu import FRAME_RATE, Console
-from harness.clips.gif import GifWriter
 from harness.lab import ROM, SUITE
 from harness.movies import load_movie
+from harness.reports.gif import GifWriter
 from tests.harness.kit import enlarged, fm2, put
 from tests.harness.toy import BOOT
 

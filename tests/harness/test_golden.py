@@ -7,9 +7,9 @@ import pytest
 
 from emu import Console
 from harness import HarnessError
-from harness.layouts import load_layout
+from harness.game.layouts import load_layout
+from harness.game.symbols import load_symbols
 from harness.movies import load_movie
-from harness.symbols import load_symbols
 from harness.traces import Replay, diff_traces, diff_with_golden, read_trace, reader, write_trace
 from tests.harness.kit import SAVED_AS, edited, fm2, however_saved, put
 from tests.harness.toy import BOOT
@@ -26,7 +26,7 @@ def replay(frames=35):
 @pytest.fixture
 def text(toy_folder, monkeypatch):
     """What the replay gives, in several batches."""
-    monkeypatch.setattr("harness.traces.replay.BATCH_FRAMES", 10)
+    monkeypatch.setattr("harness.traces.stream.BATCH_FRAMES", 10)
     write_trace(replay(), OBTAINED)
     return OBTAINED.read_text()
 

@@ -13,10 +13,10 @@ import pytest
 from PIL import Image
 
 from emu import Console
-from harness.html_report.plots import AREA, MOST_BARS, cycles_plot, field_plot
 from harness.lab import CASES, ROM, SUITE
 from harness.movies import load_movie
 from harness.overlays.canvas import WRONG
+from harness.reports.html.plots import AREA, MOST_BARS, cycles_plot, field_plot
 from tests.harness import toy
 from tests.harness.built import WALKER, needs_cc65
 from tests.harness.kit import edited, fm2, put

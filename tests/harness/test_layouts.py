@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import HarnessError
-from harness.layouts import Column, Number, load_layout
-from harness.symbols import load_symbols
+from harness.game.layouts import Column, Number, load_layout
+from harness.game.symbols import load_symbols
 from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
 
 SYMBOLS = load_symbols(SAMPLES / "game.dbg")
@@ -100,7 +100,7 @@ def test_a_constant_can_be_an_address(load):
 
 def test_members_from_a_list_of_constants(load):
     layout = load('format = 1\nvariables.a = { symbol = "lives", enum = ["SLOTS"] }')
-    assert layout.variables["a"].meaning.show(4) == "SLOTS"
+    assert layout.variables["a"].format.show(4) == "SLOTS"
 
 
 @however_saved

@@ -9,8 +9,8 @@ import pytest
 
 from emu import Console
 from harness import Game, HarnessError
+from harness.game.symbols import cache, find_symbols, load_symbols
 from harness.movies import Input, bk2, load_movie
-from harness.symbols import cache, find_symbols, load_symbols
 from tests.harness import toy
 from tests.harness.kit import SAMPLES, edited, fm2, however_saved, put, sample
 from tests.outside import shared_file

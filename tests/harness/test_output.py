@@ -3,7 +3,7 @@ import os
 import pytest
 
 from harness import HarnessError
-from harness.output import check_output, replacing
+from harness.support.output import check_output, replacing
 from tests.harness.kit import put
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and file modes")

@@ -7,29 +7,29 @@ import pytest
 
 from emu import Console, PowerOn
 from harness.analysis.profile import profile
-from harness.build import Build
-from harness.errors import HarnessError
+from harness.game.build import Build
+from harness.game.layouts import load_layout
 from harness.lab import ROM, SUITE
-from harness.layouts import load_layout
 from harness.movies import load_movie
-from harness.overlays import View
+from harness.overlays import OverlayRenderer
 from harness.overlays.canvas import BRIGHT, WRONG, Rectangle
 from harness.overlays.teams import COLOURS
+from harness.support.errors import HarnessError
 from harness.traces import read_trace
-from harness.traces.scenes import TraceScenes, apply_changes
-from harness.traces.trace import GLOBAL, Owner
+from harness.traces.snapshots import TraceSnapshots, apply_changes
+from harness.traces.trace import GLOBAL, SlotId
 from tests.harness import toy
 from tests.harness.kit import edited, enlarged, fm2, put, sample
 
 pytestmark = pytest.mark.usefixtures("toy_folder")
 
 LAB = Build(ROM, SUITE / "layout.toml")
-PLAYER = Owner("actors", 0)
+PLAYER = SlotId("actors", 0)
 
 
 def view_at(build, movie, frame, *overlays, **options):
     console = Console(build.rom)
-    view = View(build, console, **options)
+    view = OverlayRenderer(build, console, **options)
     view.choose(overlays)
     assert list(view.follow(load_movie(movie), range(frame, frame + 1))) == [frame]
     return view
@@ -46,8 +46,12 @@ def toy_with(extra, rows=("R", "R")):
     [
         ("[boxes.actors]\ny = 100", PLAYER, (42, 100, 8, 8)),
         ('[boxes.actors]\nx = "x-lives*2+1"\ny = "-4"\nh = "SLOTS * 5"', PLAYER, (37, -4, 8, 20)),
-        ('[boxes.actors]\nx = "x / 16"\ny = "vx"\nw = 0', Owner("actors", 3), (0, -1, 1, 8)),
-        ('[boxes.heart]\nx = "lives * 8"\ny = 4\nteam = "lives"', Owner("heart", 0), (24, 4, 8, 8)),
+        ('[boxes.actors]\nx = "x / 16"\ny = "vx"\nw = 0', SlotId("actors", 3), (0, -1, 1, 8)),
+        (
+            '[boxes.heart]\nx = "lives * 8"\ny = 4\nteam = "lives"',
+            SlotId("heart", 0),
+            (24, 4, 8, 8),
+        ),
     ],
 )
 def test_a_box_is_a_sum_of_fields_variables_and_constants(boxes, owner, box):
@@ -94,12 +98,12 @@ def test_a_box_of_any_size_or_place_can_be_drawn():
     view = toy_with('[boxes.actors]\nx = "x * 999999999"\ny = -99999\nw = 9999999\nh = 9999999')
     view.paint(3)
     assert not view.sight().boxes[PLAYER].on_screen
-    assert view.sight().boxes[Owner("actors", 3)].on_screen
+    assert view.sight().boxes[SlotId("actors", 3)].on_screen
 
 
 def test_boxes_have_their_teams_colours_and_lie_on_their_actors():
     movie = SUITE / "fast-fall-on-to-a-thin-floor.fm2"
-    scenes = TraceScenes(movie.with_suffix(".trace"))
+    scenes = TraceSnapshots(movie.with_suffix(".trace"))
     frame = next(n for n in range(20, 140) if float(scenes.at(n)[PLAYER]["vy"]) == 16)
     view = view_at(LAB, movie, frame, "boxes")
     painted, marked = np.asarray(view.paint(1).image), np.zeros((240, 256), bool)
@@ -126,7 +130,7 @@ def test_with_no_overlay_the_picture_is_the_consoles():
 def test_overlays_do_not_change_the_run_and_agree_with_the_golden():
     movie = load_movie(SUITE / "the-crowd.fm2")
     bare, watched = Console(ROM), Console(ROM)
-    view = View(LAB, watched, golden=TraceScenes(movie.path.with_suffix(".trace")))
+    view = OverlayRenderer(LAB, watched, golden=TraceSnapshots(movie.path.with_suffix(".trace")))
     view.choose(["all"])
     compared = 0
     for _ in zip(movie.play(bare), view.follow(movie, range(movie.length())), strict=True):
@@ -143,7 +147,7 @@ def test_the_goldens_box_is_drawn_over_the_actual_one(command, toy_folder):
     command("regress", ".", "--update")
     toy.build(toy_folder, speed=50)
     toy.add_boxes(toy_folder)
-    build, golden = Build(Path("game.nes"), Path("layout.toml")), TraceScenes(Path("m.trace"))
+    build, golden = Build(Path("game.nes"), Path("layout.toml")), TraceSnapshots(Path("m.trace"))
     view = view_at(build, movie, 5, "boxes", "expected", golden=golden)
     sight, painted = view.sight(), np.asarray(view.paint(1).image)
     assert list(map(str, sight.differences)) == [
@@ -161,19 +165,19 @@ def test_a_golden_with_other_fields_or_odd_values_is_still_shown(command, toy_fo
     command("regress", ".", "--update")
     put(Path("m.trace"), edited(Path("m.trace").read_text(), "x=41", "x=nan"))
     for layout in (Path("layout.toml"), None):
-        golden = TraceScenes(Path("m.trace"))
+        golden = TraceSnapshots(Path("m.trace"))
         view = view_at(Build(Path("game.nes"), layout), movie, 5, "all", golden=golden)
         view.paint(2)
         assert PLAYER not in view.sight().expected_boxes
 
 
 def test_any_frame_of_a_trace_in_any_order(monkeypatch):
-    monkeypatch.setattr("harness.traces.scenes.STRETCHES_KEPT", 2)
+    monkeypatch.setattr("harness.traces.snapshots.STRETCHES_KEPT", 2)
     path, scene, in_order = SUITE / "clearing-the-room.trace", {GLOBAL: {}}, []
     for frame in read_trace(path).frames:
         apply_changes(frame.changes, scene)
         in_order.append({owner: dict(values) for owner, values in scene.items()})
-    scenes = TraceScenes(path)
+    scenes = TraceSnapshots(path)
     for frame in (300, 299, 240, 239, 0, 59, 60, len(in_order) - 1, 500, 10):
         assert scenes.at(frame) == in_order[frame]
     assert scenes.at(len(in_order)) is None
@@ -181,7 +185,7 @@ def test_any_frame_of_a_trace_in_any_order(monkeypatch):
 
 def test_cycles_are_those_that_the_profiler_counts():
     movie = load_movie(SUITE / "slopes-both-ways-step.fm2")
-    view = View(LAB, Console(ROM))
+    view = OverlayRenderer(LAB, Console(ROM))
     view.choose(["cycles"])
     cycles = [view.cycles.latest for _ in view.follow(movie, range(movie.length()))]
     measured = profile(LAB, movie, PowerOn())

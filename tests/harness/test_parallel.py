@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from harness.parallel import in_parallel, stop_if_abandoned
+from harness.support.parallel import in_parallel, stop_if_abandoned
 
 
 def test_jobs_overlap_and_answers_keep_their_order():

@@ -4,7 +4,7 @@ import pytest
 
 from emu import Button, CycleLimitError, PowerOn
 from harness import HarnessError
-from harness.build import Build
+from harness.game.build import Build
 from harness.movies import load_movie
 from harness.testing.nes import Nes
 from harness.testing.screenshots import read_png, write_png

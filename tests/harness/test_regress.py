@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 from emu import PowerOn
-from harness import output
-from harness.regression import Outcome, load_suite, run_suite
-from harness.regression.recording import plan_recording
-from harness.regression.suite import settings_of
+from harness.suites import Outcome, load_suite, run_suite
+from harness.suites.recording import plan_recording
+from harness.suites.suite import settings_of
+from harness.support import output
 from tests.harness import toy
 from tests.harness.kit import edited, fm2, put, sample
 from tests.harness.toy import BOOT

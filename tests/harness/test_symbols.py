@@ -1,7 +1,7 @@
 import pytest
 
 from harness import HarnessError
-from harness.symbols import find_symbols, load_symbols
+from harness.game.symbols import find_symbols, load_symbols
 from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
 
 SYMBOLS = load_symbols(SAMPLES / "game.dbg")

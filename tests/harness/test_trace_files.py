@@ -6,7 +6,7 @@ import pytest
 from harness import HarnessError
 from harness.movies import Input
 from harness.traces import Trace, diff_traces, read_trace
-from harness.traces.trace import GLOBAL, Frame, Header, Owner
+from harness.traces.trace import GLOBAL, Frame, Header, SlotId
 from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
 
 FROZEN = "frozen-v1.trace"
@@ -18,10 +18,10 @@ def frames(path):
 
 def test_version_1():
     read = frames(SAMPLES / FROZEN)
-    assert read[2] == Frame(2, Input(0x81), False, {Owner("actors", 0): {"x": "41", "vx": "1.25"}})
+    assert read[2] == Frame(2, Input(0x81), False, {SlotId("actors", 0): {"x": "41", "vx": "1.25"}})
     assert read[4] == Frame(4, Input(0x40, 0x18), False, {GLOBAL: {"score": "300"}})
     assert read[5] == Frame(5, Input(reset=True, power=True), True, {})
-    assert read[6].changes == {Owner("actors", 3): None}
+    assert read[6].changes == {SlotId("actors", 3): None}
 
 
 def test_version_1_of_raw_ram():

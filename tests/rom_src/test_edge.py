@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from harness.lab import rules, scatter
+from harness.lab import random_cases, rules
 from harness.lab.rules import PIXEL, Motion, Move
 from tests.rom_src.levels import level_of
 
@@ -15,7 +15,7 @@ def assert_as_sweep(rig, move):
 
 def test_random_free_starts(rig):
     """`verify --random` runs as many as are wanted."""
-    for move in itertools.islice(scatter.moves(seed=1), 3000):
+    for move in itertools.islice(random_cases.moves(seed=1), 3000):
         assert_as_sweep(rig, move)
 
 

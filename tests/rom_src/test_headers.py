@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.lab import rules, scatter
+from harness.lab import random_cases, rules
 from harness.lab.build import SOURCE
 from harness.lab.rules import COLUMNS, MAX_SPEED, ROWS, SLOTS, TILE_SIZE, Actor, Level, Motion, Move
 from tests.rom_src.levels import EMPTY, level_of
@@ -130,7 +130,10 @@ def test_edge(rig, cases):
         Move(nook, 7, 24, Motion(38, 47, -128, 128, -rules.PIXEL, 15 * rules.PIXEL)),
     ):
         assert 0.9 <= share_of_bound(dear) <= 1
-    others = [*(case.move for case in cases.moves), *itertools.islice(scatter.moves(seed=2), 2000)]
+    others = [
+        *(case.move for case in cases.moves),
+        *itertools.islice(random_cases.moves(seed=2), 2000),
+    ]
     assert max(map(share_of_bound, others)) <= 1
 
 

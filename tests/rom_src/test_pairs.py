@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.lab import faults, rules, scatter
+from harness.lab import faults, random_cases, rules
 from harness.lab.rules import HEIGHT, SLOTS, WIDTH, Actor
 
 
@@ -54,7 +54,7 @@ def test_any_crowd_matches_the_model(rig, routine, crowd):
 def test_grouped_gives_maskeds_hits_on_random_crowds(rig):
     """`verify --random` runs as many as are wanted."""
     hits = 0
-    for crowd in itertools.islice(scatter.crowds(seed=1), 500):
+    for crowd in itertools.islice(random_cases.crowds(seed=1), 500):
         seen = run(rig, "grouped", crowd)
         assert seen.hits == rig.run_pass("masked")[0].hits, crowd
         hits += len(seen.hits)
@@ -63,7 +63,7 @@ def test_grouped_gives_maskeds_hits_on_random_crowds(rig):
 
 def test_ungroup_leaves_the_pairs_of_those_who_remain(rig):
     dice = random.Random(0)
-    for crowd in itertools.islice(scatter.crowds(seed=3), 60):
+    for crowd in itertools.islice(random_cases.crowds(seed=3), 60):
         rig.place(crowd)
         for slot in dice.sample(sorted(crowd), len(crowd)):
             del crowd[slot]

@@ -3,13 +3,13 @@
 import pytest
 
 from emu import Console
-from harness.build import Build
+from harness.game.build import Build
 from harness.lab import ROM, SUITE, rules
 from harness.lab.observer import open_lab
 from harness.lab.overlays import collision_overlays
 from harness.lab.updates import watching
 from harness.movies import load_movie
-from harness.overlays import View
+from harness.overlays import OverlayRenderer
 from tests.harness import toy
 from tests.harness.kit import fm2, put
 
@@ -32,7 +32,7 @@ def played(path):
             pass
     build = Build(ROM, SUITE / "layout.toml")
     pairs, probes = collision_overlays(build)
-    view = View(build, Console(ROM), extra=[pairs, probes])
+    view = OverlayRenderer(build, Console(ROM), extra=[pairs, probes])
     view.choose(["pairs", "probes"])
     by_frame = dict(zip(done, updates, strict=True))
     for frame in view.follow(movie, range(movie.length())):
@@ -71,4 +71,4 @@ def test_in_updates_that_span_two_frames(tmp_path):
 
 def test_another_game_cannot_have_them(tmp_path):
     build = Build(toy.build(tmp_path), tmp_path / "layout.toml")
-    assert all(overlay.lack for overlay in collision_overlays(build))
+    assert all(overlay.missing_requirement for overlay in collision_overlays(build))

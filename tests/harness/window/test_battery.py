@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from emu import Console
-from harness.errors import HarnessError
-from harness.folders import data_folder
+from harness.support.errors import HarnessError
+from harness.support.folders import data_folder
 from harness.window.saves import Battery, Saves
 from tests.harness.kit import put
 from tests.harness.toy import SAVER

@@ -6,8 +6,8 @@ import string
 import pytest
 
 from emu import Button
-from harness.errors import HarnessError
 from harness.movies import Input
+from harness.support.errors import HarnessError
 from harness.window.bindings import load_bindings
 from harness.window.controls import KEYBOARD, Controls
 from tests.harness.kit import SAMPLES, however_saved, put, sample

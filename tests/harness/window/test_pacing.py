@@ -1,7 +1,7 @@
 import pytest
 
 from emu import FRAME_RATE
-from harness.window.pacing import MAX_FRAMES_BEHIND, Pacer
+from harness.window.pacing import MAX_FRAMES_BEHIND, FramePacer
 
 
 class Clock:
@@ -13,7 +13,7 @@ class Clock:
         self.time += seconds + 0.002
 
     def pacer(self):
-        return Pacer(FRAME_RATE, lambda: self.time, self.sleep)
+        return FramePacer(FRAME_RATE, lambda: self.time, self.sleep)
 
 
 @pytest.mark.parametrize("drawing_seconds", [0.001, 0.016, 0.040])

@@ -17,9 +17,9 @@ from PIL import Image
 
 from emu import Button, Console
 from harness import Game
-from harness.folders import config_folder, data_folder
 from harness.lab import ROM
 from harness.movies import Input, load_movie
+from harness.support.folders import config_folder, data_folder
 from harness.window.slots import read_slot
 from tests.harness import toy
 from tests.harness.kit import enlarged, fm2, put

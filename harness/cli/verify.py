@@ -1,0 +1,111 @@
+"""`verify`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli.shared import PATH, html_option, json_option, print_json
+from harness.lab import CASES
+from harness.support.wording import printable
+
+if TYPE_CHECKING:
+    from harness.lab.verify import Check, Figure, Report
+
+_FAULTS_SHOWN = 3
+_TEXT_HEADINGS = ("Routine", "Work")
+_NUMBER_HEADINGS = ("Pairs", "Box tests", "Probes", "Cycles")
+
+
+@click.command()
+@click.option(
+    "--cases",
+    type=PATH,
+    default=CASES,
+    metavar="FILE",
+    help="Check these moves and crowds in place of the shipped ones.",
+)
+@click.option(
+    "--random",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Also check edge on N seeded random moves, and grouped on N crowds.",
+)
+@html_option
+@json_option
+def verify(cases: Path, random: int, html: Path | None, as_json: bool) -> None:
+    """Check the lab ROM's skipping and movement against the rules and the goldens."""
+    from harness.lab import verify as checks
+    from harness.support.output import check_output
+
+    if html:
+        check_output(html, ".html", inputs=[cases])
+    report = checks.verify(cases, random=random)
+    if html:
+        _write_html(report, html)
+    status = 0 if report.passed else 1
+    if as_json:
+        print_json(
+            status,
+            checks=[check._asdict() for check in report.checks],
+            figures=[figure._asdict() for figure in report.figures],
+            cycles=report.cycles,
+        )
+    else:
+        _print_figures(report.figures)
+        for check in report.checks:
+            _print_check(check)
+    click.get_current_context().exit(status)
+
+
+def _print_figures(figures: list["Figure"]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*_TEXT_HEADINGS, box=box.SIMPLE_HEAD)
+    for heading in _NUMBER_HEADINGS:
+        table.add_column(heading, justify="right")
+    for rows in _rows_by_routine(figures):
+        for row in rows:
+            table.add_row(*row)
+        table.add_section()
+    Console().print(table)
+
+
+def _write_html(report: "Report", path: Path) -> None:
+    from harness.reports.html import Listing, write_report
+    from harness.support.parallel import usable_cores
+
+    rows = [row for rows in _rows_by_routine(report.figures) for row in rows]
+    costs = Listing("What the routines cost", _TEXT_HEADINGS + _NUMBER_HEADINGS, rows, 2)
+    write_report(
+        path,
+        "verify",
+        report.suite,
+        report.results,
+        jobs=usable_cores(),
+        checks=report.checks,
+        listings=[costs],
+    )
+
+
+def _rows_by_routine(figures: list["Figure"]) -> Iterator[list[list[str]]]:
+    for routine in dict.fromkeys(figure.routine for figure in figures):
+        rows = []
+        for index, figure in enumerate(f for f in figures if f.routine == routine):
+            numbers = (figure.pairs, figure.box_tests, figure.probes, round(figure.cycles))
+            cells = ("" if number is None else f"{number:,g}" for number in numbers)
+            rows.append(["" if index else routine, figure.work, *cells])
+        yield rows
+
+
+def _print_check(check: "Check") -> None:
+    word, colour = ("failed", "red") if check.faults else ("passed", "green")
+    click.echo(f"{click.style(word, fg=colour)} {check.name:<9}  {check.subject}")
+    for fault in check.faults[:_FAULTS_SHOWN]:
+        click.echo(f"       {printable(fault)}")
+    if len(check.faults) > _FAULTS_SHOWN:
+        click.echo(f"       and {len(check.faults) - _FAULTS_SHOWN:,} more; --json lists them")

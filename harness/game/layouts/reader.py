@@ -1,0 +1,252 @@
+"""Builds a Layout from a TOML file and a build's symbols. See docs/layouts.md."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from harness.game.layouts.boxes import box_rules
+from harness.game.layouts.column import MAX_VALUE_BYTES, Column, check_in_ram, variable_planes
+from harness.game.layouts.layout import Layout, Table
+from harness.game.layouts.values import Enum, Flags, Number, ValueFormat
+from harness.game.symbols import Symbol, Symbols
+from harness.support.settings import Section, read_settings
+from harness.support.wording import unknown
+
+FORMAT = 1
+FORMAT_KEYS = ("fraction_bits", "enum", "flags")
+VALUE_KEYS = ("symbol", "offset", "size", "high_first", "mask", "signed", *FORMAT_KEYS)
+MAX_EMPTY_RANGE = 256
+FIRST_CODE_ADDRESS = 0x6000
+
+
+def load_layout(path: Path | str, symbols: Symbols) -> Layout:
+    return build_layout(read_settings(Path(path), FORMAT), symbols)
+
+
+def build_layout(top: Section, symbols: Symbols) -> Layout:
+    top.allow("format", "sample_at", "variables", "tables", "boxes")
+    tables = top.section("tables")
+    layout = Layout(
+        variables={
+            name: _variable(name, entry, symbols)
+            for name, entry in _entries(top.section("variables")).items()
+        },
+        tables={name: _table(name, tables.section(name), symbols) for name in _names(tables)},
+        sample_at=_sample_label(top, symbols),
+        file=top.file,
+    )
+    if not layout.variables and not layout.tables:
+        raise top.error("names no variable and no table")
+    if both := layout.variables.keys() & layout.tables.keys():
+        raise tables.error("a variable has this name too", min(both))
+    return replace(layout, boxes=box_rules(top.section("boxes"), layout, symbols))
+
+
+def _names(section: Section) -> list[str]:
+    """The section's keys, which become words of a trace."""
+    for name in section.values:
+        if not re.fullmatch(r"[^\W\d]\w*", name):
+            raise section.error(f"{name!r} must be letters, digits and _, with no digit first")
+    return list(section.values)
+
+
+def _entries(section: Section) -> dict[str, Section]:
+    """Variables or fields, with `x = "actor_x"` spelt out as `x = { symbol = "actor_x" }`."""
+    entries = {}
+    for name in _names(section):
+        value = section.values[name]
+        values = value if isinstance(value, dict) else {"symbol": value}
+        entries[name] = Section(values, section.file, section.place_of(name))
+    return entries
+
+
+def _sample_label(top: Section, symbols: Symbols) -> Symbol | None:
+    name = top.get("sample_at", str)
+    if name is None:
+        return None
+    with top.blame("sample_at"):
+        label = symbols[name]
+    if not FIRST_CODE_ADDRESS <= label.value <= 0xFFFF:
+        raise top.error(f"{name} (${label.value:04X}) is not a label in the cartridge", "sample_at")
+    return label
+
+
+def _variable(name: str, entry: Section, symbols: Symbols) -> Column:
+    entry.allow(*VALUE_KEYS)
+    parts = _parts(entry, symbols)
+    offset, size = _offset_and_size(entry, parts, symbols)
+    with entry.blame():
+        if offset is None:
+            planes = [address for part in parts for address in variable_planes(part, size)]
+        else:
+            check_in_ram(parts[0], offset + (size or 1))
+            planes = _bytes_from(parts[0].value + offset, size)
+    return _column(name, entry, planes, 1, 1, symbols)
+
+
+def _table(name: str, section: Section, symbols: Symbols) -> Table:
+    section.allow("symbol", "struct", "stride", "slots", "live", "empty", "label", "fields")
+    entries, struct_stride = _fields(section, symbols)
+    arrays = {field: _parts(entry, symbols) for field, entry in entries.items()}
+    places = {
+        field: _offset_and_size(entry, arrays[field], symbols) for field, entry in entries.items()
+    }
+    # Without structs, a field of several bytes is an array of words, as C makes for `int x[8]`.
+    strides = {field: struct_stride or size or 1 for field, (_, size) in places.items()}
+    sized = [(array, strides[field]) for field, parts in arrays.items() for array in parts]
+    slots = _slots(section, sized, symbols)
+    fields = {}
+    for field, entry in entries.items():
+        (offset, size), stride = places[field], strides[field]
+        end = (offset or 0) + (size or 1)
+        if struct_stride and end > stride:
+            raise entry.error(f"ends at byte {end} of a struct that has {stride}")
+        with entry.blame():
+            for array in arrays[field]:
+                check_in_ram(array, (slots - 1) * stride + end)
+        starts = [array.value + (offset or 0) for array in arrays[field]]
+        planes = [address for start in starts for address in _bytes_from(start, size)]
+        fields[field] = _column(f"{name}.{field}", entry, planes, slots, stride, symbols)
+    live = _field_name(section, "live", fields)
+    empty, *also_empty = _empty(section, fields[live] if live else None)
+    label = _field_name(section, "label", fields)
+    return Table(name, slots, fields, live, empty, label, frozenset(also_empty))
+
+
+def _fields(section: Section, symbols: Symbols) -> tuple[dict[str, Section], int | None]:
+    """A table's fields with its defaults filled in; and if it is of structs, their size."""
+    listed, stride = section.section("fields"), _number(section, "stride", symbols, least=1)
+    entries = _entries(listed)
+    if struct := section.get("struct", str):
+        with section.blame("struct"):
+            size, members = symbols.struct(struct)
+        stride = stride or size
+        for field, member in members.items():
+            if field in entries or (member.size or 1) <= MAX_VALUE_BYTES:
+                given = entries[field].values if field in entries else {}
+                values = {"offset": member.value, "size": member.size or 1} | given
+                entries[field] = Section(values, listed.file, listed.place_of(field))
+    if not entries:
+        raise section.error("has no fields")
+    if base := section.get("symbol", str):
+        if stride is None:
+            raise section.error("needs `struct` or `stride` to give the size of a slot", "symbol")
+        entries = {
+            field: replace(entry, values={"symbol": base} | entry.values)
+            for field, entry in entries.items()
+        }
+    for entry in entries.values():
+        entry.allow(*VALUE_KEYS)
+    return entries, stride
+
+
+def _parts(entry: Section, symbols: Symbols) -> list[Symbol]:
+    with entry.blame():
+        return [symbols[name] for name in entry.names("symbol")]
+
+
+def _offset_and_size(
+    entry: Section, parts: list[Symbol], symbols: Symbols
+) -> tuple[int | None, int | None]:
+    offset, size = _number(entry, "offset", symbols, least=0), entry.get("size", int)
+    if size is not None and (size < 1 or len(parts) > 1):
+        raise entry.error("must be 1 or more, and goes with a single symbol", "size")
+    if offset is not None and len(parts) > 1:
+        raise entry.error("goes with a single symbol", "offset")
+    if size is None and isinstance(member := entry.values.get("offset"), str):
+        size = symbols[member].size
+    return offset, size
+
+
+def _bytes_from(start: int, size: int | None) -> list[int]:
+    return list(range(start, start + (size or 1)))
+
+
+def _number(section: Section, key: str, symbols: Symbols, least: int) -> int | None:
+    """A key that holds a number or the name of a constant."""
+    stated = section.values.get(key)
+    with section.blame(key):
+        number = symbols.value(stated) if type(stated) is str else section.get(key, int)
+    if number is not None and number < least:
+        raise section.error(f"must be {least} or more", key)
+    return number
+
+
+def _slots(section: Section, arrays: list[tuple[Symbol, int]], symbols: Symbols) -> int:
+    """As stated; or else what all the arrays, each with its stride, have room for."""
+    if slots := _number(section, "slots", symbols, least=1):
+        return slots
+    sizes = {max(array.size // stride, 1): array.name for array, stride in arrays if array.size}
+    if not sizes:
+        raise section.error("the debug file gives no size for these arrays; add `slots`")
+    if len(sizes) > 1:
+        listed = ", ".join(f"{name} has {size}" for size, name in sizes.items())
+        raise section.error(f"the arrays differ in size ({listed}); add `slots` if that is meant")
+    return next(iter(sizes))
+
+
+def _field_name(section: Section, key: str, fields: dict[str, Column]) -> str | None:
+    name = section.get(key, str)
+    if name is not None and name not in fields:
+        raise section.error(unknown("field", name, fields), key)
+    return name
+
+
+def _empty(section: Section, live: Column | None) -> list[int]:
+    if "empty" not in section.values:
+        return [0]
+    if live is None:
+        raise section.error("needs `live` to name the field that holds it", "empty")
+    stated = section.values["empty"]
+    if isinstance(stated, dict):
+        ends = section.section("empty")
+        ends.allow("from", "to")
+        stated = range(ends.require("from", int), ends.require("to", int) + 1)
+        if not 0 < stated.stop - stated.start <= MAX_EMPTY_RANGE:
+            raise ends.error(f"must hold from 1 to {MAX_EMPTY_RANGE} values")
+    values = stated if isinstance(stated, list | range) else [stated]
+    if not values or any(type(value) not in (int, str) for value in values):
+        raise section.error("must be a whole number, a name, a list of them or a range", "empty")
+    with section.blame("empty"):
+        return [live.checked(value) for value in values]
+
+
+def _column(
+    name: str, entry: Section, planes: list[int], slots: int, stride: int, symbols: Symbols
+) -> Column:
+    if len(planes) > MAX_VALUE_BYTES:
+        raise entry.error(f"has {len(planes)} bytes; a value has at most {MAX_VALUE_BYTES}")
+    if len(set(planes)) < len(planes):
+        raise entry.error("names the same byte twice")
+    signed = entry.get("signed", bool) or False
+    if signed and "flags" in entry.values:
+        raise entry.error("flags cannot be signed")
+    if entry.get("high_first", bool):
+        planes = planes[::-1]
+    mask, bits = _number(entry, "mask", symbols, least=1), 8 * len(planes)
+    if mask and (mask >> bits or "0" in f"{mask:b}".rstrip("0")):
+        raise entry.error(f"must be one run of bits, within the value's {bits}", "mask")
+    meaning = _value_format(entry, mask.bit_count() if mask else bits, symbols)
+    return Column(name, planes, slots, signed, meaning, stride, mask)
+
+
+def _value_format(entry: Section, bits: int, symbols: Symbols) -> ValueFormat:
+    if len(given := [key for key in FORMAT_KEYS if key in entry.values]) > 1:
+        raise entry.error(f"{given[0]} and {given[1]} do not go together")
+    if "enum" in entry.values:
+        return Enum(_members(entry, "enum", symbols))
+    if "flags" in entry.values:
+        return Flags(_members(entry, "flags", symbols))
+    fraction_bits = entry.get("fraction_bits", int) or 0
+    if not 0 <= fraction_bits <= bits:
+        raise entry.error(f"must be from 0 to {bits}", "fraction_bits")
+    return Number(fraction_bits)
+
+
+def _members(entry: Section, key: str, symbols: Symbols) -> dict[str, int]:
+    """From the name of a `.enum`, or from a list of constants."""
+    names = entry.names(key)
+    with entry.blame(key):
+        if isinstance(entry.values[key], str):
+            return symbols.enum(names[0])
+        return {name: symbols.value(name) for name in names}

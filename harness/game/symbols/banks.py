@@ -1,0 +1,33 @@
+"""Finds a label in a running console, where one address can hold the code of many banks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from emu import Console
+from harness.game.symbols.table import Kind, Symbol
+
+SMALLEST_BANK = 0x2000
+
+
+def addresses_of(label: Symbol) -> list[int]:
+    """Where the CPU may meet a label."""
+    if label.kind == Kind.FLOATING:
+        elsewhere = range(0x8000 + label.value % SMALLEST_BANK, 0x10000, SMALLEST_BANK)
+        return list(dict.fromkeys([label.value, *elsewhere]))
+    return [label.value]
+
+
+def is_at(console: Console, label: Symbol, address: int) -> bool:
+    """Whether the label's own bank is at that address now, as far as the symbols can tell."""
+    return label.offset is None or console.prg_offset(address) == label.offset
+
+
+@contextmanager
+def on_reaching(console: Console, label: Symbol, callback: Callable[[], object]) -> Iterator[None]:
+    def hook_at(address: int) -> Callable[[], object]:
+        return lambda: is_at(console, label, address) and callback()
+
+    with ExitStack() as hooks:
+        for address in addresses_of(label):
+            hooks.enter_context(console.hook(address, hook_at(address)))
+        yield

@@ -1,0 +1,64 @@
+"""Keeps the symbols of a large debug file in a form that loads at once.
+
+An entry is used only for the very same text, and losing one costs nothing but time.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from harness.game.symbols.table import Group, Symbol, Symbols
+from harness.support.errors import HarnessError
+from harness.support.folders import cache_folder
+from harness.support.output import replacing, with_folder
+
+FORMAT = 1
+SMALLEST_CACHED = 2_000_000  # characters; a smaller file is parsed about as fast
+
+
+def cached(read: Callable[[Path, str], Symbols], path: Path, text: str) -> Symbols:
+    if len(text) < SMALLEST_CACHED:
+        return read(path, text)
+    # Named for the path, so that each rebuild replaces the entry of the last.
+    entry = cache_folder() / "symbols" / xxhash.xxh3_64_hexdigest(bytes(path.resolve()))
+    source = f"{FORMAT} {xxhash.xxh3_128_hexdigest(text.encode())}"
+    with suppress(OSError, ValueError):
+        stamp, _, body = entry.read_text("ascii").partition("\n")
+        if stamp == _stamp(source, body):
+            names, groups = json.loads(body)
+            return Symbols(path, _Packed(names), map(_group, groups), has_lines=True)
+    symbols = read(path, text)
+    names = {name: json.dumps(found) for name, found in symbols.by_last_part.items()}
+    body = json.dumps([names, symbols.groups])
+    with suppress(HarnessError), replacing(with_folder(entry)) as stream:
+        stream.write(f"{_stamp(source, body)}\n{body}")
+    return symbols
+
+
+def _stamp(source: str, body: str) -> str:
+    return f"{source} {xxhash.xxh3_64_hexdigest(body.encode())}"
+
+
+def _group(packed: list[Any]) -> Group:
+    kind, scope, members = packed
+    return Group(kind, Symbol(*scope), {name: Symbol(*each) for name, each in members.items()})
+
+
+class _Packed(Mapping[str, list[Symbol]]):
+    """Unpacks only the names that are asked for."""
+
+    def __init__(self, names: dict[str, str]) -> None:
+        self._names = names
+
+    def __getitem__(self, name: str) -> list[Symbol]:
+        return [Symbol(*fields) for fields in json.loads(self._names[name])]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

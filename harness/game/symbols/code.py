@@ -1,0 +1,138 @@
+"""Puts names and source lines to addresses: the reverse of looking a symbol up."""
+
+import re
+from bisect import bisect_right
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from emu import Instruction
+from harness.game.symbols.lines import SourceLines
+from harness.game.symbols.table import UNBANKED_PRG_SIZE, Kind, Symbol, Symbols
+
+NOT_ROM = -1
+NEAR = 0x400  # bytes; a label further back than this says nothing about an address
+
+
+class CodeAddress(NamedTuple):
+    """Where an instruction is. Banks share addresses, so it is the offset that identifies it."""
+
+    address: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class SourceLocation:
+    """A place as a person knows it. What the symbols do not tell is None."""
+
+    address: int
+    prg_offset: int | None
+    instruction: str | None
+    routine: str | None
+    file: str | None
+    line: int | None
+    source: str | None
+
+    def __str__(self) -> str:
+        where = f"{self.file}:{self.line}" if self.file else f"${self.address:04X}"
+        return f"{self.routine} ({where})" if self.routine else where
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Code:
+    def __init__(self, symbols: Symbols, prg: bytes) -> None:
+        self._symbols, self._prg = symbols, prg
+
+    @cached_property
+    def lines(self) -> SourceLines | None:
+        return SourceLines(self._symbols.file) if self._symbols.has_lines else None
+
+    @cached_property
+    def procs(self) -> list[int]:
+        """The PRG offsets at which a `.proc` begins."""
+        return [s.offset for s in self._labels if s.kind == Kind.PROC and s.offset is not None]
+
+    def site(self, place: CodeAddress) -> SourceLocation:
+        in_rom = 0 <= place.offset < len(self._prg)
+        line = self.lines.at(place.offset) if self.lines and in_rom else None
+        code = self._prg[place.offset : place.offset + 3]
+        label = self._enclosing(place)
+        return SourceLocation(
+            place.address,
+            place.offset if in_rom else None,
+            str(Instruction.decode(code, place.address)) if in_rom else None,
+            label.name if label else None,
+            line.file if line else None,
+            line.number if line else None,
+            self.lines.text(line) if self.lines and line else None,
+        )
+
+    def routine_name(self, place: CodeAddress) -> str:
+        """For the first instruction of a routine."""
+        index, key = self._index_for(place)
+        if label := index.at(key):
+            return label.name
+        banked = len(self._prg) > UNBANKED_PRG_SIZE and place.offset != NOT_ROM
+        return f"${place.address:04X}" + f" (PRG ${place.offset:X})" * banked
+
+    def variable_name(self, address: int) -> str:
+        """As `actor_x+3 ($0307)`."""
+        for label in self._by_address.before(address):
+            past = address - label.value
+            if past < (label.size or 1):
+                return f"{label.name}{f'+{past}' if past else ''} (${address:04X})"
+        return f"${address:04X}"
+
+    def _enclosing(self, place: CodeAddress) -> Symbol | None:
+        """The innermost `.proc` round a place, or else the label before it."""
+        index, key = self._index_for(place)
+        nearest = None
+        for label in index.before(key):
+            distance = key - index.key(label)
+            if label.kind == Kind.PROC and distance < (label.size or 0):
+                return label
+            if nearest is None and distance < NEAR and "@" not in label.name:
+                nearest = label
+        return nearest
+
+    def _index_for(self, place: CodeAddress) -> tuple["_Index", int]:
+        if place.offset != NOT_ROM and self._by_offset.labels:
+            return self._by_offset, place.offset
+        return self._by_address, place.address
+
+    @cached_property
+    def _labels(self) -> list[Symbol]:
+        return [s for s in self._symbols if s.kind != Kind.CONSTANT and s.name[:2] != "__"]
+
+    @cached_property
+    def _by_offset(self) -> "_Index":
+        return _Index([label for label in self._labels if label.offset is not None])
+
+    @cached_property
+    def _by_address(self) -> "_Index":
+        return _Index([label for label in self._labels if label.offset is None])
+
+
+class _Index:
+    """Labels in order. Of those at one place, the most telling is last."""
+
+    def __init__(self, labels: list[Symbol]) -> None:
+        self.labels = sorted(labels, key=lambda label: (self.key(label), _worth(label)))
+
+    @staticmethod
+    def key(label: Symbol) -> int:
+        return label.value if label.offset is None else label.offset
+
+    def before(self, key: int) -> list[Symbol]:
+        """Those at or before a place, the nearest first."""
+        return self.labels[: bisect_right(self.labels, key, key=self.key)][::-1]
+
+    def at(self, key: int) -> Symbol | None:
+        return next((label for label in self.before(key)[:1] if self.key(label) == key), None)
+
+
+def _worth(label: Symbol) -> tuple[bool, bool, int, bool]:
+    made_by_cc65 = re.search(r"\bL[0-9A-F]{4}$", label.name) is not None
+    return label.kind == Kind.PROC, not made_by_cc65, -label.name.count("::"), label.name[0] != "_"

@@ -1,0 +1,193 @@
+"""Reads the symbols of the debug file of ld65, the cc65 linker.
+
+Each line is one record, such as `sym<tab>id=8,name="actor_x",size=32,scope=0,val=0x300,type=lab`.
+Records point at each other by id, forwards too, so all are read before any is resolved. Most of
+a large file is about source lines, which `lines` reads when they are wanted.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+
+from harness.game.symbols.table import ROM_START, Group, Kind, Symbol, Symbols, index
+from harness.support.errors import HarnessError
+from harness.support.wording import excerpt
+
+Record = dict[str, str]
+
+ATTRIBUTE = re.compile(r'(\w+)=(?:"([^"]*)"|([^,\s]*))')
+# There can be 200,000 of these, so one pattern takes each apart, in the order that ld65 keeps.
+SYMBOL = re.compile(
+    r'\nsym\s+id=(\d+),name="([^"\n]*)",addrsize=\w+(?:,size=(\d+))?,(scope|parent)=(\d+)'
+    r"(?:,def=[\d+]+)?(?:,ref=[\d+]+)?(?:,val=(0x[0-9A-Fa-f]+|\d+))?(?:,seg=(\d+))?,type=(\w+)"
+    r"|\n(sym\s.*)"
+)
+HEADER_SIZE = 16
+
+
+def is_debug_file(text: str) -> bool:
+    return re.match(r"\s*version\s+major=", text) is not None
+
+
+def read_debug_file(path: Path, text: str) -> Symbols:
+    if not re.match(r"\s*version\s+major=2,", text):
+        first = text.lstrip().partition("\n")[0]
+        cause = f"not an ld65 debug file of version 2: it begins {excerpt(first)}"
+        raise HarnessError(cause, path, "line 1")
+    return _Reader(path, text).symbols()
+
+
+def records(text: str, kind: str) -> dict[str, Record]:
+    """All the records of one kind, by id."""
+    found = (
+        {key: quoted or bare for key, quoted, bare in ATTRIBUTE.findall(line)}
+        for line in re.findall(rf"\n{kind}\s(.*)", text)
+    )
+    return {record.get("id", ""): record for record in found}
+
+
+def prg_offsets(segments: dict[str, Record]) -> dict[str, int]:
+    """Where in PRG ROM each segment that runs from there begins, by id."""
+    written = [segment for segment in segments.values() if "ooffs" in segment]
+    in_rom = [segment for segment in written if int(segment["start"], 0) >= ROM_START]
+    files = {segment["oname"] for segment in in_rom}
+    if len(files) != 1:  # banks that another tool joins, in an order that is not recorded
+        return {}
+    (file,) = files
+    has_header = file.lower().endswith(".nes") or any(
+        (segment["oname"], segment["ooffs"]) == (file, "0")
+        and 0 < int(segment["size"], 0) <= HEADER_SIZE
+        for segment in written
+    )
+    offsets = {
+        segment["id"]: int(segment["ooffs"]) - HEADER_SIZE * has_header for segment in in_rom
+    }
+    return {segment: offset for segment, offset in offsets.items() if offset >= 0}
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, ValueError, IndexError, OverflowError) as error:
+        raise HarnessError("a record is damaged, or refers to one that is", path) from error
+
+
+class _Reader:
+    def __init__(self, path: Path, text: str) -> None:
+        self._path, self._text = path, text
+        self._rows: dict[str, tuple[str, ...]] = {}
+        for row in SYMBOL.findall(text):
+            if row[-1]:
+                raise self._damaged(text.index(row[-1]))
+            self._rows[row[0]] = row
+        self._scopes = records(text, "scope")
+        self._places: dict[str, tuple[str, str]] = {}
+        self._procs = {scope.get("sym") for scope in self._scopes.values()}
+        with blaming(path):
+            modules = records(text, "mod").items()
+            self._modules = {id_: PureWindowsPath(module["name"]).stem for id_, module in modules}
+            segments = records(text, "seg")
+            self._starts = {id_: int(segment["start"], 0) for id_, segment in segments.items()}
+            self._offsets = prg_offsets(segments)
+
+    def symbols(self) -> Symbols:
+        self._check_whole()
+        symbols = {}
+        members: dict[str, dict[str, Symbol]] = defaultdict(dict)
+        grouped = {id_ for id_, s in self._scopes.items() if s.get("type") in ("enum", "struct")}
+        for id_, name, _, owner_kind, owner, _, _, kind, _ in self._rows.values():
+            # An import has no value. Its definition is another record, in another module.
+            if kind == "imp":
+                continue
+            try:
+                symbols[id_] = self._symbol(id_)
+            except (KeyError, ValueError, RecursionError) as error:
+                where = re.search(rf"sym\s+id={id_},", self._text)
+                raise self._damaged(where.start() if where else 0) from error
+            if owner_kind == "scope" and owner in grouped:
+                members[owner][name] = symbols[id_]
+        if not symbols:
+            raise HarnessError("holds no symbols; give -g to ca65, and to cc65 for C", self._path)
+        with blaming(self._path):
+            self._size_c_variables(symbols)
+            groups = [self._group(scope, found) for scope, found in members.items()]
+        return Symbols(self._path, index(symbols.values()), groups, has_lines=True)
+
+    def _check_whole(self) -> None:
+        promised = re.search(r"\ninfo\s.*\bsym=(\d{1,9})", self._text)
+        if promised and len(self._rows) < int(promised[1]):
+            cause = f"cut short: it has {len(self._rows)} of its {promised[1]} symbols"
+            raise HarnessError(cause, self._path, self._line(len(self._text.rstrip())))
+
+    def _symbol(self, id_: str) -> Symbol:
+        _, name, size, owner_kind, owner, number, segment, kind, _ = self._rows[id_]
+        # A cheap local (`@loop`) belongs to the label before it instead of to a scope.
+        if owner_kind == "parent":
+            parent = self._symbol(owner)
+            module, prefix = parent.module, f"{parent.name}::"
+        else:
+            module, prefix = self._place(owner)
+        # The linker prints a negative constant as a C long, which is 32 or 64 bits wide.
+        value = (int(number, 0) + 2**31) % 2**32 - 2**31
+        start = self._offsets.get(segment)
+        return Symbol(
+            prefix + name,
+            value,
+            int(size) if size else None,
+            module,
+            Kind.CONSTANT if kind != "lab" else Kind.PROC if id_ in self._procs else Kind.LABEL,
+            None if start is None else start + value - self._starts[segment],
+        )
+
+    def _place(self, scope_id: str) -> tuple[str, str]:
+        """A scope's module, and what goes before the names in it."""
+        if scope_id not in self._places:
+            scope, prefix = self._scopes[scope_id], ""
+            if "parent" in scope:
+                prefix = f"{self._place(scope['parent'])[1]}{scope['name']}::"
+            self._places[scope_id] = self._modules[scope["mod"]], prefix
+        return self._places[scope_id]
+
+    def _group(self, scope_id: str, members: dict[str, Symbol]) -> Group:
+        scope, (module, prefix) = self._scopes[scope_id], self._place(scope_id)
+        size = int(scope["size"]) if "size" in scope else None
+        return Group(scope["type"], Symbol(prefix.removesuffix("::"), 0, size, module), members)
+
+    def _size_c_variables(self, symbols: dict[str, Symbol]) -> None:
+        """cc65 puts a label and its `.res` on two lines, and then ca65 records no size.
+
+        Such a variable runs to the next label, or to the end of its module's part of the segment.
+        """
+        in_ram: dict[str, list[str]] = defaultdict(list)
+        for id_, symbol in symbols.items():
+            if symbol.kind == Kind.LABEL and symbol.value < ROM_START and self._rows[id_][6]:
+                in_ram[self._rows[id_][6]].append(id_)
+        for segment, labels in in_ram.items():
+            unsized = [
+                id_ for id_ in labels if symbols[id_].name[0] == "_" and not symbols[id_].size
+            ]
+            if not unsized:
+                continue
+            addresses = sorted(symbols[id_].value for id_ in labels)
+            pattern = rf"\nspan\s+id=\d+,seg={segment},start=(\d+),size=(\d+)"
+            spans = [
+                range(first := self._starts[segment] + int(start), first + int(size))
+                for start, size in re.findall(pattern, self._text)
+            ]
+            for id_ in unsized:
+                address = symbols[id_].value
+                end = max((span.stop for span in spans if address in span), default=address)
+                following = bisect_right(addresses, address)
+                end = min([end, *addresses[following : following + 1]])
+                symbols[id_] = symbols[id_]._replace(size=end - address or None)
+
+    def _damaged(self, position: int) -> HarnessError:
+        cause = "this symbol's record is damaged, or refers to one that is"
+        return HarnessError(cause, self._path, self._line(position))
+
+    def _line(self, position: int) -> str:
+        return "line {}".format(self._text.count("\n", 0, position) + 1)

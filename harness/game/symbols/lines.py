@@ -1,0 +1,138 @@
+"""Which source line made which bytes of PRG ROM, from ld65's debug file.
+
+A `line` record lists spans, and a `span` is a stretch of a segment. One instruction can have
+several lines: the macro's, the one that used the macro, and the C that it was compiled from.
+"""
+
+import re
+from contextlib import suppress
+from enum import IntEnum
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.game.symbols.ld65 import blaming, prg_offsets, records
+from harness.support.errors import HarnessError
+from harness.support.text import read_lines, read_text
+
+LINE = re.compile(
+    r"\nline\s+id=\d+,file=(\d+),line=(\d+)(?:,type=(\d))?(?:,count=\d+)?,span=([\d+]+)"
+)
+SPAN = re.compile(r"\nspan\s+id=(\d+),seg=(\d+),start=(\d+),size=(\d+)(,type)?")
+LONGEST_INSTRUCTION = 3
+FOLDERS_SEARCHED = 4  # from the debug file's upwards, for the one in which the build ran
+
+
+class Language(IntEnum):
+    ASSEMBLY = 0
+    C = 1
+    MACRO = 2
+
+
+class SourceLine(NamedTuple):
+    file: str
+    """As the assembler was given it."""
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+
+class SourceLines:
+    """In the arrays here, each element is one span of one line."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        text = read_text(path)
+        with blaming(path):
+            self._files = {
+                int(id_): file["name"].replace("\\", "/")
+                for id_, file in records(text, "file").items()
+            }
+            offsets = prg_offsets(records(text, "seg"))
+            spans = {
+                id_: (offsets[segment] + int(start), int(size), bool(typed))
+                for id_, segment, start, size, typed in SPAN.findall(text)
+                if segment in offsets
+            }
+            rows = [
+                (int(file), int(number), int(language or 0), *spans[span])
+                for file, number, language, listed in LINE.findall(text)
+                for span in listed.split("+")
+                if span in spans and int(file) in self._files
+            ]
+            columns = np.array(rows, np.int64).reshape(-1, 6).T
+        self._file, self._number, self._language, self._start, self._size, typed = columns
+        self._stop = self._start + self._size
+        self._is_data = typed.astype(np.bool_)  # only `.byte` and its kind give a span a type
+
+    def at(self, offset: int) -> SourceLine | None:
+        """The line to show a person: the C if there is any, and a macro's use before its body."""
+        rows = np.flatnonzero((self._start <= offset) & (offset < self._stop)).tolist()
+        order = (Language.C, Language.ASSEMBLY, Language.MACRO)
+        rows.sort(
+            key=lambda row: (order.index(min(self._language[row], Language.MACRO)), self._size[row])
+        )
+        return self._line(rows[0]) if rows else None
+
+    def reached(self, executed: NDArray[np.bool_]) -> dict[SourceLine, bool]:
+        """For each line that made code, whether any of it ran. Compiled C counts only as C."""
+        size = len(executed)
+        short = (self._size <= LONGEST_INSTRUCTION) & (self._language != Language.C)
+        is_code = np.zeros(size, np.bool_)
+        is_code[self._start[short & (self._start < size)]] = True
+        is_code &= ~self._covered(self._is_data, size)
+        is_c = self._language == Language.C
+        compiled = np.isin(self._file, self._compiled_files(size))
+        wanted = self._any_in_span(is_code | executed) & (is_c | ~compiled)
+        ran = self._any_in_span(executed)
+        lines: dict[SourceLine, bool] = {}
+        for row in np.flatnonzero(wanted).tolist():
+            line = self._line(row)
+            lines[line] = lines.get(line, False) or bool(ran[row])
+        return dict(sorted(lines.items()))
+
+    def find(self, file: str) -> Path | None:
+        """The file records no folder for the build, so look round the debug file and here."""
+        for folder in self._folders:
+            with suppress(OSError, ValueError):
+                if (folder / file).is_file():
+                    return (folder / file).resolve()
+        return None
+
+    def text(self, line: SourceLine) -> str | None:
+        if (path := self.find(line.file)) and line.number > 0:
+            with suppress(HarnessError):
+                for _, text in islice(read_lines(path), line.number - 1, None):
+                    return " ".join(text.split())
+        return None
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        return [*self._path.resolve().parents[:FOLDERS_SEARCHED], Path.cwd()]
+
+    def _line(self, row: int) -> SourceLine:
+        return SourceLine(self._files[int(self._file[row])], int(self._number[row]))
+
+    def _compiled_files(self, size: int) -> NDArray[np.int64]:
+        """Those whose assembly lies under a line of C."""
+        under_c = self._any_in_span(self._covered(self._language == Language.C, size))
+        return np.unique(self._file[under_c & (self._language != Language.C)])
+
+    def _covered(self, rows: NDArray[np.bool_], size: int) -> NDArray[np.bool_]:
+        """For each byte of PRG, whether it is in one of these spans."""
+        edges = np.zeros(size + 1, np.int64)
+        np.add.at(edges, self._start[rows].clip(max=size), 1)
+        np.add.at(edges, self._stop[rows].clip(max=size), -1)
+        return edges.cumsum()[:size] > 0
+
+    def _any_in_span(self, marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        before = np.concatenate([[0], marks.cumsum()])
+        found: NDArray[np.bool_] = before.take(self._stop, mode="clip") > before.take(
+            self._start, mode="clip"
+        )
+        return found

@@ -1,0 +1,158 @@
+"""Looks symbols up by name, whichever kind of file they came from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.support.errors import HarnessError
+from harness.support.wording import unknown
+
+__tracebackhide__ = True  # as in harness.game.game
+
+MAX_CANDIDATES_SHOWN = 8
+ROM_START = 0x8000
+UNBANKED_PRG_SIZE = 0x10000 - ROM_START
+
+
+class Kind(IntEnum):
+    CONSTANT = 0  # or another name for an address: anything defined with `=`
+    LABEL = 1
+    PROC = 2  # the label of a `.proc`, as every C function is
+    FLOATING = 3  # a label of which only the offset is known; its address is a guess
+
+
+class Symbol(NamedTuple):
+    name: str
+    """With its scopes, as in `move::loop`."""
+    value: int
+    size: int | None = None
+    """In bytes, where the assembler knew it."""
+    module: str = ""
+    kind: int = Kind.CONSTANT
+    offset: int | None = None
+    """In PRG ROM, where the file tells. It sets apart labels that share an address."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.module}::{self.name}" if self.module else self.name
+
+
+class Group(NamedTuple):
+    """A `.enum` or a `.struct`."""
+
+    kind: str
+    scope: Symbol
+    members: dict[str, Symbol]
+
+
+def index(symbols: Iterable[Symbol]) -> dict[str, list[Symbol]]:
+    by_last_part = defaultdict(list)
+    for symbol in symbols:
+        by_last_part[_last_part(symbol.name)].append(symbol)
+    return dict(by_last_part)
+
+
+class Symbols:
+    """A name may leave out the module and any scopes, as long as only one symbol fits.
+
+    `loop`, `move::loop` and `actors::move::loop` can all mean the same label. A C name may also
+    leave out the underscore that the compiler put in front.
+    """
+
+    def __init__(
+        self,
+        file: Path,
+        by_last_part: Mapping[str, list[Symbol]],
+        groups: Iterable[Group] = (),
+        *,
+        has_lines: bool = False,
+        absence: str | None = None,
+    ) -> None:
+        """`absence` says why there are none, to whoever asks for one."""
+        self.file = file
+        self.by_last_part = by_last_part
+        self.groups = list(groups)
+        self.has_lines = has_lines
+        self.absence = absence
+
+    def __iter__(self) -> Iterator[Symbol]:
+        for symbols in self.by_last_part.values():
+            yield from symbols
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._matches(name))
+
+    def __getitem__(self, name: str) -> Symbol:
+        matches = self._matches(name)
+        if not matches:
+            known = [symbol.name for symbol in self] if "::" in name else self.by_last_part
+            raise HarnessError(self.absence or unknown("symbol", name, known), self.file)
+        # A constant from an include file appears once per module, and that is no ambiguity.
+        if len({(symbol.value, symbol.offset) for symbol in matches}) > 1:
+            raise self._ambiguous(name, [f"{s.full_name} (${s.value:04X})" for s in matches])
+        return max(matches, key=lambda symbol: symbol.size or 0)
+
+    def value(self, name: str) -> int:
+        """A label's address, or a constant's value."""
+        return self[name].value
+
+    def enum(self, name: str) -> dict[str, int]:
+        """The members of a `.enum`, in order of value."""
+        members = self._group("enum", name).members.items()
+        return dict(sorted(((name, s.value) for name, s in members), key=lambda pair: pair[1]))
+
+    def struct(self, name: str) -> tuple[int, dict[str, Symbol]]:
+        """The size of a `.struct`, and its members in order. A member's value is its offset."""
+        group = self._group("struct", name)
+        members = dict(sorted(group.members.items(), key=lambda pair: pair[1].value))
+        end = max(member.value + (member.size or 1) for member in members.values())
+        return group.scope.size or end, members
+
+    def _group(self, kind: str, name: str) -> Group:
+        groups = [group for group in self.groups if group.kind == kind]
+        scopes = _best_matches(name, [group.scope for group in groups])
+        found = [group for group in groups if group.scope in scopes]
+        if not found:
+            known = [group.scope.name for group in groups]
+            raise HarnessError(self.absence or unknown(kind, name, known), self.file)
+        values = {frozenset((n, s.value) for n, s in group.members.items()) for group in found}
+        if len(values) > 1:
+            raise self._ambiguous(name, [scope.full_name for scope in scopes])
+        return found[0]
+
+    def _matches(self, name: str) -> list[Symbol]:
+        scopes, colons, last = name.rpartition("::")
+        plain = _best_matches(name, self.by_last_part.get(last, []))
+        in_c = _best_matches(f"{scopes}{colons}_{last}", self.by_last_part.get(f"_{last}", []))
+        # A C variable wins over a name that is only some library routine's local.
+        is_global = any(symbol.name == name.removeprefix("::") for symbol in plain)
+        c_global = [symbol for symbol in in_c if symbol.name == f"_{name}"]
+        return plain if is_global else c_global or plain or in_c
+
+    def _ambiguous(self, name: str, candidates: list[str]) -> HarnessError:
+        listed = ", ".join(sorted(set(candidates))[:MAX_CANDIDATES_SHOWN])
+        if len(candidates) > MAX_CANDIDATES_SHOWN:
+            listed += f" and {len(candidates) - MAX_CANDIDATES_SHOWN} more"
+        return HarnessError(f"{name!r} is ambiguous; write one of: {listed}", self.file)
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition("::")[2]
+
+
+def _best_matches(name: str, symbols: list[Symbol]) -> list[Symbol]:
+    """As in the assembler, a global name wins over the same name inside some scope."""
+    return (
+        [symbol for symbol in symbols if symbol.name == name.removeprefix("::")]
+        or [symbol for symbol in symbols if symbol.full_name == name]
+        or [symbol for symbol in symbols if _abbreviates(name, symbol.full_name)]
+    )
+
+
+def _abbreviates(name: str, full_name: str) -> bool:
+    """Whether leaving out some of the scopes of `full_name` gives `name`."""
+    scopes = iter(full_name.split("::"))
+    in_order = all(part in scopes for part in name.split("::"))
+    return in_order and _last_part(name) == _last_part(full_name)

@@ -1,0 +1,106 @@
+"""Writes files so that a mistake or a crash costs the user nothing that was there."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, TextIO, TypeVar
+
+from harness.support.errors import HarnessError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".bk2", ".mlb", ".nl", ".trace"}
+
+Stream = TypeVar("Stream", TextIO, BinaryIO)
+
+
+def check_output(path: Path, suffix: str, inputs: Iterable[Path | None]) -> None:
+    """Refuses, before any work is done, a path that cannot or should not be written.
+
+    `suffix` is the usual one for what will be written there.
+    """
+    with writing(path):
+        if path.is_dir():
+            raise HarnessError("this is a folder, not a file", path)
+        if path.is_file():
+            if any(source and source.exists() and path.samefile(source) for source in inputs):
+                raise HarnessError("this is also an input; choose another name", path)
+            if path.suffix.lower() in INPUT_SUFFIXES - {suffix}:
+                raise HarnessError(f"will not replace a {path.suffix} file with a {suffix}", path)
+        if path.exists():
+            _check_not_read_only(path)
+        else:
+            probe = _temporary_name(path.resolve())
+            probe.touch(exist_ok=False)
+            probe.unlink()
+
+
+def replacing(path: Path) -> AbstractContextManager[TextIO]:
+    """Gives a text stream whose content becomes `path` only if the block finishes."""
+    return _replacing(path, open_text)
+
+
+def replacing_binary(path: Path) -> AbstractContextManager[BinaryIO]:
+    return _replacing(path, lambda file: file.open("wb"))
+
+
+@contextmanager
+def _replacing(path: Path, open_file: Callable[[Path], Stream]) -> Iterator[Stream]:
+    with writing(path):
+        if path.exists() and not path.is_file():  # a pipe or a device: nothing to replace
+            with open_file(path) as stream:
+                yield stream
+            return
+        target = path.resolve()  # so that a symbolic link stays one
+        temporary = _temporary_name(target)
+        try:
+            with open_file(temporary) as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                _check_not_read_only(path)
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def write_png(image: "Image", path: Path) -> None:
+    with replacing_binary(path) as stream:
+        image.save(stream, "PNG")
+
+
+def with_folder(path: Path) -> Path:
+    """The same path, once its folder has been made."""
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns the system's refusal into a HarnessError that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise HarnessError(f"cannot write: {error.strerror}", path) from error
+
+
+def open_text(path: Path) -> TextIO:
+    """The same bytes on every system."""
+    return path.open("w", encoding="utf-8", errors="replace", newline="\n")
+
+
+def _check_not_read_only(path: Path) -> None:
+    if not os.access(path, os.W_OK):
+        raise HarnessError("cannot write: the file is read-only", path)
+
+
+def _temporary_name(target: Path) -> Path:
+    # In the same folder, because a rename is atomic only within one file system.
+    return target.with_name(f".{secrets.token_hex(6)}.tmp")

@@ -1,0 +1,87 @@
+"""All of a game's values at one moment, in a trace's words: from RAM, or from a trace file."""
+
+from collections import deque
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.game.layouts import Column, Layout, Memory
+from harness.traces.cells import RAW_RAM
+from harness.traces.reader import read_trace
+from harness.traces.trace import GLOBAL, RAM_NAMES, Changes, SlotId, Values
+
+Snapshot = dict[SlotId, Values]
+"""The variables, under `GLOBAL`, and each slot that is in use."""
+
+STRETCH_FRAMES = 60
+STRETCHES_KEPT = 200  # as far back as the window rewinds
+
+
+def snapshot_of(memory: Memory, layout: Layout | None) -> Snapshot:
+    def shown(column: Column) -> list[str]:
+        return list(map(column.format.show, column.decode(column.raw(memory))))
+
+    if layout is None:
+        return {GLOBAL: dict(zip(RAM_NAMES, shown(RAW_RAM), strict=True))}
+    scene = {GLOBAL: {name: shown(column)[0] for name, column in layout.variables.items()}}
+    for table in layout.tables.values():
+        columns = {name: shown(column) for name, column in table.fields.items()}
+        for slot in table.live_slots(memory):
+            scene[SlotId(table.name, slot)] = {name: texts[slot] for name, texts in columns.items()}
+    return scene
+
+
+def apply_changes(changes: Changes, scene: Snapshot) -> None:
+    for owner, values in changes.items():
+        if values is None:
+            scene.pop(owner, None)
+        else:
+            scene.setdefault(owner, {}).update(values)
+
+
+class _Stretch(NamedTuple):
+    first: int
+    before: Snapshot
+    changes: list[Changes]
+
+
+class TraceSnapshots:
+    """Any frame of a trace file. Recent frames are remembered; for older ones it is read again."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._start()
+
+    def at(self, frame: int) -> Snapshot | None:
+        """None past the trace's end."""
+        if self._stretches and frame < self._stretches[0].first:
+            self._start()
+        while self._frames_read <= frame:
+            if not self._read_frame():
+                return None
+        stretch = self._stretches[(frame - self._stretches[0].first) // STRETCH_FRAMES]
+        scene = _copy(stretch.before)
+        for changes in stretch.changes[: frame - stretch.first + 1]:
+            apply_changes(changes, scene)
+        return scene
+
+    def _start(self) -> None:
+        trace = read_trace(self.path)
+        self.header, self._frames = trace.header, trace.frames
+        self._frames_read = 0
+        self._latest: Snapshot = {GLOBAL: {}}
+        self._stretches: deque[_Stretch] = deque(maxlen=STRETCHES_KEPT)
+
+    def _read_frame(self) -> bool:
+        frame = next(self._frames, None)
+        if frame is None:
+            return False
+        if frame.number % STRETCH_FRAMES == 0:
+            self._stretches.append(_Stretch(frame.number, _copy(self._latest), []))
+        self._stretches[-1].changes.append(frame.changes)
+        apply_changes(frame.changes, self._latest)
+        self._frames_read += 1
+        return True
+
+
+def _copy(scene: Snapshot) -> Snapshot:
+    return {owner: dict(values) for owner, values in scene.items()}

@@ -1,0 +1,302 @@
+"""Everything that the window does, with no window: keys go in, and pictures and files come out."""
+
+import json
+import os
+import tracemalloc
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from emu import FRAME_RATE, Button, Console, PowerOn
+from harness.game.build import Build
+from harness.lab import ROM, SUITE
+from harness.movies import Input, Recorder, load_movie
+from harness.overlays import OverlayRenderer
+from harness.window import timeline
+from harness.window.bindings import load_bindings
+from harness.window.controller import FAST, REPEAT_DELAY, REPEAT_EVERY, PlaybackController
+from harness.window.controls import KEYBOARD, Controls
+from harness.window.fitting import Fit, fit
+from harness.window.saves import Saves
+from harness.window.session import Session
+from harness.window.slots import read_slot
+from harness.window.sound import SoundQueue
+from tests.harness import toy
+from tests.harness.kit import SAMPLES, enlarged, put
+
+RECORDING = Path("recording.fm2")
+WALK = [Input()] * 5 + [Input(Button.RIGHT)] * 45
+
+pytestmark = pytest.mark.usefixtures("toy_folder")
+
+
+class Player:
+    def __init__(self, build=None, movie=(), record=False, power_on=None, offset=1, **deck):
+        self.build = build or Build(Path("game.nes"), Path("layout.toml"))
+        self.console = Console(self.build.rom, audio=True, power_on=power_on)
+        view = OverlayRenderer(self.build, self.console)
+        self.session = Session(self.console, view, movie, start_offset=offset)
+        if record:
+            self.session.recorder = Recorder(RECORDING, self.console, "gäme", offset)
+        keys = {name: overlay.key for name, overlay in view.overlays.items()}
+        self.controls = Controls(load_bindings(None, (), keys))
+        self.deck = PlaybackController(
+            self.session, self.controls, Saves(self.build.rom, Path()), **deck
+        )
+        self.deck.tick()
+
+    def hold(self, keys, ticks=1):
+        for key in keys.split():
+            self.controls.press(KEYBOARD, key)
+        for _ in range(ticks):
+            self.deck.tick()
+        self.controls.release_all(KEYBOARD)
+        return self
+
+    def tap(self, keys):
+        for key in keys.split():
+            self.hold(key)
+        return self
+
+    def picture(self):
+        image, zoom = self.deck.picture(Fit(2, 1))
+        return enlarged(np.asarray(image), zoom)
+
+    def assert_the_recording_leads_here(self):
+        movie = load_movie(RECORDING)
+        replayed = Console(self.build.rom, audio=True, power_on=movie.power_on(PowerOn()))
+        assert len(list(movie.play(replayed))) == self.session.frames
+        assert replayed.save_state() == self.console.save_state()
+
+
+def test_pause_step_and_fast_forward():
+    player = Player().hold("", 9).tap("P").hold("", 30)
+    assert player.session.frames == 10
+    assert player.deck.status[0] == "paused at frame 9"
+    assert player.hold("RIGHT PERIOD").console.memory[0x304] == 41
+    assert player.tap("COMMA").console.memory[0x304] == 40
+    assert player.hold("PERIOD", REPEAT_DELAY + 2 * REPEAT_EVERY + 1).session.frames == 10 + 4
+    assert player.hold("TAB", 5).hold("", 5).session.frames == 14 + 5 * FAST
+    assert player.tap("P").session.frames == 15 + 5 * FAST
+
+
+def test_help_stops_the_game_and_escape_closes_it_first():
+    player = Player().hold("", 9)
+    plain = player.picture()
+    assert player.tap("F1").hold("", 5).session.frames == 10
+    assert not np.array_equal(player.picture(), plain)
+    assert not player.tap("ESCAPE").deck.quitting
+    assert player.tap("ESCAPE").deck.quitting
+
+
+def test_rewinding_passes_through_the_very_states_that_play_did():
+    player, states = Player(Build(ROM), movie=WALK), []
+    for _ in range(60):
+        states.append(player.console.save_state())
+        player.hold("")
+    for state in reversed(states):
+        assert player.hold("BACKSPACE").console.save_state() == state
+    assert player.hold("BACKSPACE", 3).session.frames == 1
+    assert player.deck.message == "cannot rewind further"
+    assert player.hold("", 59).console.save_state() == states[-1], "the movie plays on"
+
+
+def test_rewind_goes_back_minutes_in_bounded_memory():
+    player = Player()
+    frames = round(timeline.REWIND_SECONDS * FRAME_RATE)
+    assert frames > 3600
+    tracemalloc.start()
+    try:
+        player.deck.tick(frames + 100)
+        full, _ = tracemalloc.get_traced_memory()
+        player.deck.tick(2000)
+        grown = tracemalloc.get_traced_memory()[0] - full
+    finally:
+        tracemalloc.stop()
+    assert grown < 2000 * 30, "only the input grows, by a reference a frame"
+    assert player.session.rewind(frames - 2 * timeline.SPACING)
+    assert not player.session.rewind(100)
+
+
+KEYS = "RIGHT,D X,Z,TAB RIGHT,BACKSPACE,TAB BACKSPACE,HOME,P,PERIOD,COMMA,F5,F9,0,1,F3,F4,O"
+MOVES = st.tuples(st.sampled_from(KEYS.split(",")), st.integers(1, 12))
+
+
+@settings(max_examples=40)
+@given(moves=st.lists(MOVES, max_size=25), offset=st.integers(-1, 2), with_movie=st.booleans())
+def test_whatever_is_pressed_the_recording_replays_to_the_same_state(moves, offset, with_movie):
+    for slot in Path().glob("*.slot*"):
+        slot.unlink()
+    player = Player(movie=WALK if with_movie else (), record=True, offset=offset)
+    with player.session.recorder:
+        for keys, ticks in moves:
+            player.hold(keys, ticks)
+    player.assert_the_recording_leads_here()
+
+
+def test_rewinding_a_recording_cuts_the_movie_that_it_extends():
+    player = Player(movie=WALK, record=True).hold("", 29).hold("BACKSPACE", 10).hold("LEFT", 3)
+    assert list(load_movie(RECORDING).rows()) == WALK[:20] + [Input(Button.LEFT)] * 3
+    player.assert_the_recording_leads_here()
+
+
+def test_taking_over_from_a_movie():
+    player = Player(movie=WALK).hold("", 9)
+    assert player.hold("LEFT").console.memory[0x20] == Button.RIGHT
+    assert player.hold("O LEFT").console.memory[0x20] == Button.LEFT
+
+
+def test_pause_at_stops_after_that_frame():
+    player = Player(movie=WALK * 20, pause_at=777).hold("", 20)
+    assert (player.session.frames, player.deck.paused) == (778, True)
+    assert Player(movie=WALK, pause_at=0).hold("", 3).session.frames == 1
+
+
+def test_a_slot_outlasts_its_sitting_and_loading_can_be_undone():
+    saved = Player().hold("RIGHT", 30).tap("P 3 F5").console.save_state()
+    player = Player(record=True).hold("X", 50).tap("P")
+    left = player.console.save_state()
+    assert player.tap("F9").deck.message == "slot 1 is empty"
+    assert player.tap("3 F9").console.save_state() == saved
+    player.assert_the_recording_leads_here()
+    assert player.tap("0 F9").console.save_state() == left
+    player.assert_the_recording_leads_here()
+
+
+def test_a_slot_of_the_first_format_loads():
+    """The file is frozen. Should the toy game change, keep its present source for this test."""
+    put(Path("game.slot1"), (SAMPLES / "game-v1.slot").read_bytes())
+    player = Player(record=True).tap("P F9")
+    assert (player.session.frames, player.console.memory[0x304]) == (31, 67)
+    assert load_movie(RECORDING).length() == 31
+
+
+def test_a_recording_refuses_a_slot_that_it_could_not_lead_to():
+    Player(power_on=PowerOn(ram="ones")).hold("RIGHT", 30).tap("F5")
+    player = Player(record=True).hold("", 10).tap("P")
+    with pytest.warns(UserWarning, match="game.slot1: it began from a battery save or other"):
+        player.tap("F9")
+    assert player.session.frames == 11
+    player.assert_the_recording_leads_here()
+    assert Player().tap("P F9").console.power_on.ram == "ones"
+
+
+def rewritten(member, change):
+    with zipfile.ZipFile("game.slot1") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[member] = change(members[member])
+    with zipfile.ZipFile("game.slot1", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def with_key(**values):
+    return lambda text: json.dumps(json.loads(text) | values)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda: put(Path("game.slot1"), b""), "not a state slot, or damaged"),
+        (lambda: rewritten("input", lambda rows: rows[:-1]), "not a state slot, or damaged"),
+        (lambda: rewritten("slot.json", lambda _: "[]"), "not a state slot, or damaged"),
+        (lambda: rewritten("slot.json", with_key(rows_to_wait=-(10**9))), "or damaged"),
+        (lambda: rewritten("slot.json", with_key(format=2)), "format 2 is newer"),
+        (lambda: rewritten("state", lambda state: state[:-9]), "cut short or altered"),
+        (lambda: toy.build(Path(), speed=2), "of another ROM"),
+    ],
+)
+def test_a_bad_slot_is_a_message_and_changes_nothing(spoil, cause):
+    Player().hold("RIGHT", 30).tap("F5")
+    spoil()
+    player = Player(record=True).hold("", 10).tap("P")
+    with pytest.warns(UserWarning, match=cause):
+        player.tap("F9")
+    assert cause in player.deck.message
+    assert player.session.frames == 11
+    player.assert_the_recording_leads_here()
+
+
+def test_a_slot_is_replaced_whole_or_not_at_all(monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    player = Player().hold("", 9).tap("F5").hold("", 10)
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.warns(UserWarning, match="No space left"):
+        player.tap("F5")
+    assert len(read_slot(Path("game.slot1")).moment.rows) == 10
+
+
+def test_a_screenshot_is_the_consoles_picture_and_replaces_no_file():
+    player = Player(Build(ROM)).hold("", 20).tap("P F12 F12")
+    assert player.deck.message == "wrote lab-20-2.png"
+    for name in ("lab-20.png", "lab-20-2.png"):
+        assert np.array_equal(Image.open(name), player.console.screen)
+
+
+def test_an_overlay_switched_on_while_paused_shows_what_it_would_have():
+    build = Build(ROM, SUITE / "layout.toml")
+    all_along = Player(build, movie=WALK).tap("F2 F3 F4").hold("", 36).tap("P")
+    just_now = Player(build, movie=WALK).hold("", 45).tap("P").hold("BACKSPACE", 6)
+    just_now.tap("F2 F3 F4").hold("", 200)
+    assert all_along.session.frames == just_now.session.frames == 40
+    assert all_along.session.view.sight() == just_now.session.view.sight()
+    assert all_along.session.view.cycles.latest == just_now.session.view.cycles.latest > 0
+    assert just_now.picture().shape == (480, 512 + just_now.session.view.panel_width, 3)
+
+
+def test_an_overlay_that_the_game_cannot_have_says_why():
+    player = Player(Build(Path("game.nes"))).tap("F3")
+    assert (player.deck.message, player.session.view.on) == ("the table overlay needs a layout", [])
+
+
+def test_only_play_at_normal_speed_is_heard():
+    sound = SoundQueue()
+
+    def is_heard(keys):
+        sound.take(10**5)
+        player.hold(keys)
+        assert len(player.console.take_audio()) == 0
+        return sound.seconds > 0
+
+    player = Player(sound=sound).hold("", 30)
+    heard = [is_heard(keys) for keys in ("", "TAB", "BACKSPACE", "", "M", "M", "P", "PERIOD")]
+    assert heard == [True, False, False, True, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("size", "panel", "expected"),
+    [
+        ((768, 720), 0, (3, 1)),
+        ((767, 2000), 0, (2, 1)),
+        ((1920, 1080), 600, (4, 1)),
+        ((1366, 768), 600, (2, 1)),
+        ((3840, 2160), 0, (3, 3)),
+        ((3840, 2160), 600, (4, 2)),
+        ((100, 100), 600, (1, 1)),
+    ],
+)
+def test_the_largest_whole_scale_that_fits(size, panel, expected):
+    assert fit(*size, panel) == expected
+
+
+def test_the_rom_may_be_rebuilt_while_it_is_played():
+    toy.add_boxes(Path())
+    player = Player().hold("RIGHT", 20)
+    toy.build(Path(), speed=9)
+    assert player.tap("F2").picture()[200, 2 * player.console.memory[0x304]].any()
+
+
+def test_a_recording_that_is_not_a_file_is_never_cut():
+    player = Player()
+    with Recorder(Path(os.devnull), player.console, "game") as player.session.recorder:
+        player.hold("", 9).tap("P F5 BACKSPACE")
+        with pytest.warns(UserWarning, match="it cannot be cut"):
+            player.tap("F9")
+    assert player.session.frames == 10
