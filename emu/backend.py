@@ -55,7 +55,7 @@ def compiled_core() -> Core:
 
 def core_description() -> str:
     """Which core a new `Console` would run on."""
-    if os.environ.get(SWITCH) == "interpreted":
+    if _source_is_asked_for():
         return f"interpreted core ({SWITCH} asks for it)"
     core = compiled_core()
     return "compiled core" if core.module else f"interpreted core ({core.why_not})"
@@ -63,7 +63,7 @@ def core_description() -> str:
 
 def choose() -> ModuleType | None:
     """The compiled core, or None for the source."""
-    if os.environ.get(SWITCH) == "interpreted":
+    if _source_is_asked_for():
         return None
     if compiled_core().module is None:
         _warn_once()
@@ -73,6 +73,10 @@ def choose() -> ModuleType | None:
 def twin(part: type[T], core: ModuleType | None) -> type[T]:
     """That core's version of a class of `emu.core`."""
     return getattr(core, part.__name__) if core else part
+
+
+def _source_is_asked_for() -> bool:
+    return os.environ.get(SWITCH, "").lower() == "interpreted"
 
 
 @cache

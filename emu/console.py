@@ -20,7 +20,7 @@ from emu.core.ppu.picture import WIDTH
 from emu.core.ppu.television import Television
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
 from emu.errors import CycleLimitError, JamError
-from emu.monitor import Monitor
+from emu.monitor import EventKind, Monitor
 from emu.palette import shades
 from emu.settings import Chips, PowerOn, Shortcut, dump_settings, parse_settings
 from emu.spaces import AddressSpace, CpuSpace, PpuSpace
@@ -35,13 +35,13 @@ SETTINGS = "settings"  # the block of a saved state that holds PowerOn and Chips
 class Console:
     """An NTSC NES with a cartridge in it, just switched on.
 
-    `rom` is a path or the file's bytes. With `video` off no picture is drawn, and with `audio`
-    off no sound is made; the game cannot tell. The same calls always give the same run.
+    `rom` is a path, the file's bytes or a `Cartridge`. With `video` off no picture is drawn, and
+    with `audio` off no sound is made; the game cannot tell. The same calls give the same run.
     """
 
     def __init__(
         self,
-        rom: str | os.PathLike[str] | bytes,
+        rom: str | os.PathLike[str] | bytes | Cartridge,
         video: bool = True,
         audio: bool = False,
         *,
@@ -49,7 +49,7 @@ class Console:
         chips: Chips | None = None,
         shortcuts: Shortcut = Shortcut.ALL,
     ) -> None:
-        self._cartridge = load(rom)
+        self._cartridge = rom if isinstance(rom, Cartridge) else load(rom)
         self._video, self._audio = bool(video), bool(audio)
         self._power_on = power_on or PowerOn()
         self._chips = chips or Chips()
@@ -83,6 +83,27 @@ class Console:
         del self._snapshots
         self.battery = battery
         self._forget_writes()
+
+    # Output
+
+    @property
+    def video(self) -> bool:
+        """Says whether the picture is drawn. Switched off, `screen` keeps what it last showed."""
+        return self._video
+
+    @video.setter
+    def video(self, on: bool) -> None:
+        self._video = self._machine.ppu.picture.drawing = bool(on)
+
+    @property
+    def audio(self) -> bool:
+        """Says whether sound is made. What was made before it went off can still be taken."""
+        return self._audio
+
+    @audio.setter
+    def audio(self, on: bool) -> None:
+        self._collect()
+        self._audio = self._machine.apu.audible = bool(on)
 
     # Running
 
@@ -225,15 +246,23 @@ class Console:
 
     @contextmanager
     def monitor(
-        self, *, routines: Iterable[int] = (), writes: Iterable[int] = (), steps: bool = False
+        self,
+        *,
+        routines: Iterable[int] = (),
+        writes: Iterable[int] = (),
+        steps: bool = False,
+        kinds: Iterable[EventKind] | None = None,
     ) -> Iterator[Monitor]:
         """Within the `with`, list calls, returns and hazards, and mark the code that runs.
 
         Also list each arrival at `routines` (PRG offsets) without a call, each write to `writes`
         (addresses), and with `steps` every instruction. RAM counts as unwritten when it begins.
+        With `kinds`, only events of those kinds are listed.
         """
         writes = [_checked("address", address, 0xFFFF) for address in writes]
-        with self._watchers.monitoring(self._machine.memory, routines, writes, steps) as monitor:
+        memory, kinds = self._machine.memory, EventKind if kinds is None else kinds
+        with self._watchers.monitoring(memory, routines, writes, steps, kinds) as monitor:
+            self._machine.begin_monitoring()
             self._forget_writes()
             yield monitor
 

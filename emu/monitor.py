@@ -1,6 +1,7 @@
 """Python's side of the core's monitor: calls, writes, coverage and hazards, in batches."""
 
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ OPERAND_FORMS = {
 }
 LENGTHS = {Mode.IMP: 1, Mode.ACC: 1, Mode.ABS: 3, Mode.ABX: 3, Mode.ABY: 3, Mode.IND: 3}
 OFFICIAL_NOP, SECOND_SBC = 0xEA, 0xEB
+KINDS = {kind.value: kind for kind in EventKind}
 
 
 class Instruction(NamedTuple):
@@ -61,7 +63,7 @@ class Instruction(NamedTuple):
 class Event(NamedTuple):
     """Something that the instruction at `pc` did. `cycle` and `s` are as it found them."""
 
-    kind: int  # an EventKind
+    kind: EventKind
     cycle: int
     waited: int  # as `Monitor.waited` then stood
     s: int
@@ -87,7 +89,12 @@ class Monitor:
     """What `Console.monitor` gives. `events` and `steps` grow until you clear them."""
 
     def __init__(
-        self, observer: Observer, memory: Memory, routines: Iterable[int], writes: Iterable[int]
+        self,
+        observer: Observer,
+        memory: Memory,
+        routines: Iterable[int],
+        writes: Iterable[int],
+        kinds: Iterable[EventKind],
     ) -> None:
         self.events: list[Event] = []
         self.steps: list[Step] = []
@@ -106,6 +113,7 @@ class Monitor:
                 )
             else:
                 raise ValueError(f"cannot watch writes to ${address:04X}: there is no RAM there")
+        observer.kinds = sum({1 << EventKind(kind) for kind in kinds})
         observer.notes = notes
         observer.waited = 0
 
@@ -125,16 +133,24 @@ class Monitor:
 
     def _collect(self) -> None:
         observer = self._observer
-        self.events += map(Event._make, _records(observer.events, observer.event_count, EVENT_SIZE))
-        for record in _records(observer.steps, observer.step_count, STEP_SIZE):
-            cycle, packed, position, code, address, value = record
-            a, x, y, s, p = packed.to_bytes(7)[2:]
-            registers = Registers(a, x, y, s, p, packed >> 40)
-            line, dot = divmod(position, DOTS_PER_LINE)
-            operand = None if address == NO_OPERAND else address
-            self.steps.append(Step(registers, cycle, line, dot, code.to_bytes(3), operand, value))
-        observer.event_count = observer.step_count = 0
+        if count := observer.event_count:
+            self.events += _events(iter(observer.events[: count * EVENT_SIZE]))
+            observer.event_count = 0
+        if count := observer.step_count:
+            self.steps += _steps(iter(observer.steps[: count * STEP_SIZE]))
+            observer.step_count = 0
 
 
-def _records(buffer: list[int], count: int, size: int) -> Iterator[tuple[int, ...]]:
-    return zip(*[iter(buffer[: count * size])] * size, strict=True)
+def _events(numbers: Iterator[int]) -> Iterator[Event]:
+    """Builds the events without running Python for each, as `Event._make` would."""
+    records = zip(map(KINDS.__getitem__, numbers), *[numbers] * (EVENT_SIZE - 1), strict=True)
+    return map(tuple.__new__, repeat(Event), records)
+
+
+def _steps(numbers: Iterator[int]) -> Iterator[Step]:
+    for cycle, packed, position, code, address, value in zip(*[numbers] * STEP_SIZE, strict=True):
+        a, x, y, s, p = packed.to_bytes(7)[2:]
+        registers = Registers(a, x, y, s, p, packed >> 40)
+        line, dot = divmod(position, DOTS_PER_LINE)
+        operand = None if address == NO_OPERAND else address
+        yield Step(registers, cycle, line, dot, code.to_bytes(3), operand, value)

@@ -24,8 +24,9 @@ class PowerOn:
     alignment: int = 0
 
     def __post_init__(self) -> None:
-        if self.ram not in (*RAM_PATTERNS, "random"):
+        if not isinstance(self.ram, str) or self.ram.lower() not in (*RAM_PATTERNS, "random"):
             raise ValueError(f"ram must be zeros, ones, fceux or random, not {self.ram!r}")
+        object.__setattr__(self, "ram", self.ram.lower())
         if type(self.seed) is not int:
             raise ValueError(f"seed must be a whole number, not {self.seed!r}")
         if type(self.alignment) is not int or not 0 <= self.alignment < CLOCKS_PER_DOT:
@@ -50,6 +51,11 @@ class Chips:
     def __post_init__(self) -> None:
         if type(self.magic) is not int or not 0 <= self.magic <= 0xFF:
             raise ValueError(f"magic must be a byte, not {self.magic!r}")
+        for name in ("stable_stores", "old_mmc3", "ppu_warm_up"):
+            flag = getattr(self, name)
+            if isinstance(flag, str):  # "false" would switch it on
+                raise ValueError(f"{name} must be True or False, not {flag!r}")
+            object.__setattr__(self, name, bool(flag))
 
 
 class Shortcut(Flag):

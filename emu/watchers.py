@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from emu.core.memory import Memory
 from emu.core.observer import RECORD, STOP, Observer
-from emu.monitor import Monitor
+from emu.monitor import EventKind, Monitor
 from emu.values import Access, Visit
 
 
@@ -72,11 +72,16 @@ class Watchers:
 
     @contextmanager
     def monitoring(
-        self, memory: Memory, routines: Iterable[int], writes: Iterable[int], steps: bool
+        self,
+        memory: Memory,
+        routines: Iterable[int],
+        writes: Iterable[int],
+        steps: bool,
+        kinds: Iterable[EventKind],
     ) -> Iterator[Monitor]:
         if self.monitor:
             raise RuntimeError("a console has one monitor at a time")
-        self.monitor = Monitor(self.observer, memory, routines, writes)
+        self.monitor = Monitor(self.observer, memory, routines, writes, kinds)
         self.observer.monitoring, self.observer.logging = True, steps
         try:
             yield self.monitor

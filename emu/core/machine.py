@@ -61,6 +61,7 @@ class Machine(Part):
         self.apu.reset(self.bus.cycle())
         self.bus.acknowledge_nmi()
         self.bus.wake()
+        self.stepper.forget_history()
         self.cpu.reset()
         self.catch_up()
 
@@ -69,6 +70,11 @@ class Machine(Part):
         """Derive again what saved states leave out."""
         self.mapper.map()
         self.bus.wake()
+        self.stepper.forget_history()
+
+    @entry
+    def begin_monitoring(self) -> None:
+        self.stepper.forget_history()
 
     @entry
     def run(self, until_cycle: int, resuming: bool) -> bool:
@@ -114,6 +120,7 @@ class Machine(Part):
 
     @entry
     def call(self, addr: int) -> None:
+        self.stepper.forget_history()
         self.cpu.call(addr)
         self.catch_up()
 

@@ -36,6 +36,7 @@ class Observer(Part):
 
     monitoring: Annotated[bool, UNSAVED]  # whether instructions run through the `Stepper`
     notes: Annotated[bytearray, UNSAVED]  # while they do, a byte for each of the memory block
+    kinds: Annotated[int, UNSAVED]  # a bit for each `EventKind` to list
     waited: Annotated[int, UNSAVED]
     event_count: Annotated[int, UNSAVED]
     events: Annotated[list[int], MAX_EVENTS * EVENT_SIZE, UNSAVED]
@@ -57,7 +58,7 @@ class Observer(Part):
     def record_event(
         self, kind: int, cycle: int, s: int, pc: int, offset: int, addr: int, value: int
     ) -> None:
-        if self.event_count < MAX_EVENTS:
+        if self.kinds >> kind & 1 and self.event_count < MAX_EVENTS:
             at = self.event_count * EVENT_SIZE
             self.events[at] = kind
             self.events[at + 1] = cycle

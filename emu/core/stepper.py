@@ -79,6 +79,10 @@ class Stepper(Part):
         self.memory = cpu.bus.memory
         self.observer = cpu.bus.observer
 
+    def forget_history(self) -> None:
+        """Starts afresh, because the CPU has moved on, or back, without being followed."""
+        self.routine = self.lap_registers = self.lap_cycle = 0
+
     def step(self) -> None:
         self.begin()
         opcode = self.bus.peek(self.pc) & 0xFF

@@ -3,15 +3,17 @@
 import hashlib
 import subprocess
 import sys
+import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import emu
-from emu import Button, Chips, Console, CycleLimitError, PowerOn, Visit
+from emu import Button, Chips, Console, CycleLimitError, PowerOn, RomWarning, Visit
 from tests import tiny
 from tests.emu.helpers import differences
+from tests.emu.programs import raster_rom
 
 SOURCE = f"""
     {tiny.WARM_UP} lda #$80 | sta $2000
@@ -49,6 +51,70 @@ def test_a_rom_is_a_path_or_bytes(tmp_path):
     (tmp_path / "game.nes").write_bytes(ROM)
     consoles = [Console(each) for each in (ROM, tmp_path / "game.nes", str(tmp_path / "game.nes"))]
     assert {nes.save_state() for nes in consoles} == {Console(bytearray(ROM)).save_state()}
+
+
+def test_a_cartridge_goes_into_another_console_without_its_file_or_its_warnings(tmp_path):
+    file = tmp_path / "pal.nes"
+    file.write_bytes(tiny.rom(SOURCE, tail=b"\0\0\0\0\1"))
+    with pytest.warns(RomWarning, match="PAL"):
+        first = Console(file)
+    file.unlink()
+    with warnings.catch_warnings(action="error"):
+        second = Console(first.cartridge)
+    assert second.cartridge is first.cartridge
+    assert differences(first, second) == {}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_video_switched_on_draws_the_next_whole_frame_as_if_it_had_always_been(seed):
+    always, switched = Console(raster_rom(seed)), Console(raster_rom(seed), video=False)
+    for frames in (9, 4, 1):
+        for nes in (always, switched):
+            nes.run_frames(frames)
+            nes.step(500 * seed)
+        assert not switched.video
+        switched.video = True
+        for nes in (always, switched):
+            nes.run_frames(2 if seed else 1)
+        assert switched.video
+        assert differences(always, switched) == {}
+        switched.video = False
+    last = switched.screen
+    switched.run_frames(3)
+    assert (switched.screen == last).all()
+
+
+def test_audio_switched_on_after_a_long_silence_gives_only_the_sound_since():
+    tone = "ldx #1 | stx $4015 | lda #$BF | sta $4000 | sta $4002 | stx $4003"
+    rom = tiny.rom(f"{tone} | end: jmp end")
+    never, switched = Console(rom, video=False), Console(rom, video=False)
+    never.run_frames(5003)
+    switched.run_frames(5000)
+    switched.audio = True
+    switched.run_frames(2)
+    switched.audio = False
+    switched.run_frames(1)
+    sound = switched.take_audio()
+    assert abs(len(sound) - 2 * emu.SAMPLE_RATE / emu.FRAME_RATE) < 2
+    assert 1000 < sound.max() < 8000
+    waveforms = ("apu.mixer.", "apu.pulse1.", "apu.pulse2.timer", "apu.pulse2.step", "apu.tri")
+    assert [name for name in differences(never, switched) if not name.startswith(waveforms)] == []
+
+
+def test_switched_output_outlives_a_power_cycle(nes):
+    nes.video, nes.audio = False, True
+    nes.power_cycle()
+    nes.run_frames(2)
+    assert (nes.video, nes.audio, np.ptp(nes.screen)) == (False, True, 0)
+    assert len(nes.take_audio()) > 1000
+
+
+def test_settings_are_normalised(monkeypatch):
+    assert (PowerOn("ZEROS"), PowerOn("Random").ram) == (PowerOn(), "random")
+    assert repr(Chips(old_mmc3=1, ppu_warm_up=0)) == repr(Chips(old_mmc3=True))
+    monkeypatch.setenv("NES_HARNESS_CORE", "Interpreted")
+    assert "asks for it" in emu.core_description()
+    assert type(Console(ROM)._machine).__module__ == "emu.core.machine"
 
 
 def test_a_frame_ends_as_vblank_begins(nes):
@@ -126,6 +192,8 @@ def test_looking_changes_nothing(nes):
         lambda nes: nes.call(AT["empty"], a=256),
         lambda nes: setattr(nes, "registers", replace(nes.registers, a=1, pc=-1)),
         lambda nes: PowerOn(ram="junk"),
+        lambda nes: PowerOn(ram=None),
+        lambda nes: Chips(old_mmc3="false"),
         lambda nes: PowerOn(alignment=4),
         lambda nes: Chips(magic=256),
     ],

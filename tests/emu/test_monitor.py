@@ -122,8 +122,61 @@ def test_prg_offsets_follow_the_bank():
     assert console.prg_offset(0x8005) == 0x4005
 
 
+def watch(source, frames, **options):
+    console = Console(rom(source))
+    with console.monitor(routines=[offset("tail")], writes=[0x11], **options) as monitor:
+        console.run_frames(frames)
+    return monitor
+
+
+@pytest.mark.parametrize("kinds", [(), *([kind] for kind in EventKind), list(EventKind)[::2]])
+def test_only_the_kinds_asked_for_are_listed(kinds):
+    hazards = "ldx #0 | txs | pha | pla | lda $0100 | lda $20 | jmp again"
+    source = GAME.replace("reset:", "again:") + f"reset: {hazards}"
+    everything, some = watch(source, 6), watch(source, 6, kinds=iter(kinds))
+    assert {event.kind for event in everything.events} == set(EventKind)
+    assert {type(event.kind) for event in everything.events} == {EventKind}
+    assert some.events == [event for event in everything.events if event.kind in kinds]
+    assert some.waited == everything.waited > 0
+    assert (some.executed() == everything.executed()).all()
+
+
+def test_cycles_between_two_monitors_are_not_waited():
+    console = Console(rom("end: jmp end"))
+    with console.monitor():
+        console.run_frames(1)
+    console.run_frames(10)
+    with console.monitor() as monitor:
+        start = console.cycle
+        console.run_frames(1)
+    assert monitor.waited == console.cycle - start - 3  # the first lap only shows the registers
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_cycles_that_a_loaded_state_jumps_over_are_not_waited(order):
+    console, states = Console(rom("end: jmp end")), []
+    for _ in range(2):
+        console.run_frames(10)
+        states.append(console.save_state())
+    with console.monitor() as monitor:
+        for state in states[::order]:
+            console.load_state(state)
+            console.step(5)
+    assert monitor.waited == 2 * 4 * 3
+
+
+def test_a_routine_entered_under_an_earlier_monitor_is_entered_anew():
+    console = Console(rom("end: jmp end"))
+    for _ in range(2):
+        with console.monitor(routines=[0x6000]) as monitor:
+            console.step(5)
+        assert [event.kind for event in monitor.events] == [EventKind.ENTRY]
+
+
 def test_misuse():
     console = Console(rom(GAME))
+    with pytest.raises(ValueError, match="EventKind"), console.monitor(kinds=["CALL"]):
+        pass
     with pytest.raises(ValueError, match="no RAM"), console.monitor(writes=[0x8000]):
         pass
     with console.monitor(), pytest.raises(RuntimeError, match="one monitor"), console.monitor():
