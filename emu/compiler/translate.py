@@ -6,6 +6,7 @@ each, lets the C compiler inline across chips.
 """
 
 import ast
+import copy
 import inspect
 import textwrap
 from collections.abc import Iterable
@@ -22,6 +23,7 @@ INT = "cython.longlong"
 SCALARS = {int: INT, bool: "cython.bint", type(None): "cython.void"}
 C_FUNCTION = ("cython.cfunc", "cython.nogil", "cython.exceptval(check=False)")
 BUILTINS = ("min", "max", "abs", "range")
+SHIFTS: dict[type[ast.operator], str] = {ast.LShift: "_shift_left", ast.RShift: "_shift_right"}
 HEADER = """\
 import cython
 from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
@@ -29,6 +31,21 @@ from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 @cython.cfunc
 def _view(start: cython.p_void, size: cython.Py_ssize_t):
     return PyMemoryView_FromMemory(cython.cast(cython.p_char, start), size, 0x200)
+
+# C leaves a shift by 64 or more undefined. Where the count is known to be less, these cost nothing.
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _shift_left(value: cython.longlong, count: cython.ulonglong) -> cython.longlong:
+    return value << cython.cast(cython.int, count) if count < 64 else 0
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _shift_right(value: cython.longlong, count: cython.ulonglong) -> cython.longlong:
+    return value >> cython.cast(cython.int, count) if count < 64 else value >> 63
 """
 
 
@@ -165,20 +182,46 @@ class Inliner(ast.NodeTransformer):
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         assert isinstance(node.value, int)
-        return _integer(node.value)
+        return self.integer(node.value, node.lineno)
+
+    # C works on a byte, a flag, a table's element or a literal in 32 bits, so whatever can
+    # outgrow its operands is done on wide ones.
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
-        if isinstance(node.op, ast.LShift | ast.Mult):
-            # C would work on a byte or a literal in 32 bits.
-            node.left = ast.Call(_expression("cython.cast"), [_expression(INT), node.left], [])
+        if isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor):
+            return node
+        node.left = _widened(node.left)
+        if type(node.op) in SHIFTS and not _is_small_count(node.right):
+            return ast.Call(_expression(SHIFTS[type(node.op)]), [node.left, node.right], [])
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        if type(node.op) not in SHIFTS:
+            return self.generic_visit(node)
+        if any(isinstance(each, ast.Call) for each in ast.walk(node.target)):
+            raise UnsupportedError(self.file, node.lineno, "a call on the left of <<= or >>=")
+        shift = ast.BinOp(copy.deepcopy(node.target), node.op, node.value)
+        return self.generic_visit(ast.copy_location(ast.Assign([node.target], shift), node))
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        self.generic_visit(node)
+        # A negative literal stays one, for `case` and for the step of a range.
+        if isinstance(node.op, ast.USub) and not isinstance(node.operand, ast.Constant):
+            node.operand = _widened(node.operand)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id in ("min", "max", "abs"):
+            node.args = [_widened(argument) for argument in node.args]
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if isinstance(node.value, ast.Name) and node.value.id not in self.local:
             enum = self.module.get(node.value.id)
             if isinstance(enum, EnumType):
-                return _integer(int(getattr(enum, node.attr)))
+                return self.integer(int(getattr(enum, node.attr)), node.lineno)
         return self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -187,7 +230,7 @@ class Inliner(ast.NodeTransformer):
             return node
         value = self.module.get(name)
         if isinstance(value, int):
-            return _integer(value)
+            return self.integer(value, node.lineno)
         if isinstance(value, type) and issubclass(value, Part):
             return node
         if not isinstance(value, bytes | tuple | FunctionType):
@@ -198,6 +241,11 @@ class Inliner(ast.NodeTransformer):
             else:
                 self.translator.data.append(self.table(name, value, node.lineno))
         return node
+
+    def integer(self, value: int, line: int) -> ast.expr:
+        if not -(2**63) <= value < 2**63:
+            raise UnsupportedError(self.file, line, f"{value}, which does not fit 64 bits")
+        return _integer(value)
 
     def table(self, name: str, values: bytes | tuple[Any, ...], line: int) -> str:
         if not all(isinstance(value, int) and abs(value) < 2**31 for value in values):
@@ -226,6 +274,14 @@ def _integer(value: int) -> ast.expr:
     # Cython would take a larger literal for a Python object.
     high, middle, low = value >> 48, value >> 24 & 0xFFFFFF, value & 0xFFFFFF
     return _expression(f"(cython.cast({INT}, {high}) << 24 | {middle}) << 24 | {low}")
+
+
+def _widened(value: ast.expr) -> ast.expr:
+    return ast.Call(_expression("cython.cast"), [_expression(INT), value], [])
+
+
+def _is_small_count(count: ast.expr) -> bool:
+    return isinstance(count, ast.Constant) and count.value in range(64)
 
 
 def _statements(tree: ast.AST) -> list[ast.stmt]:

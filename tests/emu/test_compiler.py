@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import itertools
 import os
 import shutil
 import subprocess
@@ -22,6 +23,8 @@ from typing import Annotated
 from emu.core.part import Part, entry
 HUGE = (1 << 62) + 5
 SQUARES = (0, 1, 4, 9)
+LARGE = (0x7FFF_FFFF, -0x7FFF_FFFF)
+BYTES = b"\\xff\\x01"
 NAMES = {"a": 1}
 class Colour(IntEnum):
     RED = 3
@@ -88,6 +91,46 @@ def test_compiled_code_agrees_with_python_where_c_would_differ(chip, tmp_path):
         assert (bytes(part.ram), list(part.counts)) == (b"\0\xff\0\0", [0, -(1 << 62) - 5])
 
 
+# Everything that C holds in fewer than 64 bits, and `n`, which it does not.
+OPERANDS = ["1", "0x7FFF_FFFF", "self.ram[0]", "self.flag", "(n > 0)", "LARGE[0]", "~LARGE[0]"]
+OPERANDS += ["BYTES[0]", "n"]
+OF_TWO = ["{} + {}", "{} - {}", "{} * {}", "{} ^ {}", "{} < {}", "min({}, {})", "max({}, {})"]
+OF_ONE = ["-{}", "~{}", "not {}", "abs({}) - HUGE >> 1", "{} * 2 in (2, 510, 0xFFFF_FFFE)"]
+OF_ONE += ["3 if {} else -1", "({} if n else -1) + 0x7FFF_FFFF", "abs({}) // 3 * 0x7FFF_FFFF"]
+for count in ("count", "31", "32", "63", "64", "200", "self.ram[0]", "self.flag"):
+    OF_ONE += [f"{{}} >> {count}", f"{{}} << {count}", f"{{}} << {count} & HUGE"]
+STATEMENTS = [
+    *(f"return {form.format(each)}" for form in OF_ONE for each in OPERANDS),
+    *(f"return {form.format(a, b)}" for form in OF_TWO for a in OPERANDS for b in OPERANDS),
+    "n >>= count; return n",
+    "n <<= count; return n & HUGE",
+    "self.ram[0] >>= count; return self.ram[0]",
+    "self.counts[0] = n; self.counts[0] >>= count; return self.counts[0]",
+]
+
+
+@needs_compiler
+def test_compiled_arithmetic_is_pythons_for_every_result_that_fits_64_bits(chip, tmp_path):
+    head = "@entry\ndef compute(self, which: int, n: int, count: int) -> int:\n"
+    body = [f"    if which == {index}: {each}\n" for index, each in enumerate(STATEMENTS)]
+    source = chip(head + "".join(body) + "    return 0\n")
+    compiled = load("chip", compile_unit(translate([source]), "chip", tmp_path / "out"))
+
+    def result(part, index, n, count):
+        part.flag, part.ram[0] = True, 0xFF
+        return part.compute(index, n, count)
+
+    python, c, wrong, compared = source.Chip(), compiled.Chip(), set(), set()
+    numbers, counts = (0, 5, -5, 1 << 32, -(1 << 62)), (0, 8, 31, 32, 33, 62, 63, 64, 65, 256)
+    for index, n, count in itertools.product(range(len(STATEMENTS)), numbers, counts):
+        if -(1 << 63) <= (expected := result(python, index, n, count)) < 1 << 63:
+            compared.add(index)
+            if result(c, index, n, count) != expected:
+                wrong.add(STATEMENTS[index])
+    assert sorted(wrong) == []
+    assert len(compared) > 0.9 * len(STATEMENTS)
+
+
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
@@ -97,6 +140,8 @@ def test_compiled_code_agrees_with_python_where_c_would_differ(chip, tmp_path):
         ("return self.ram[0:2]", "Slice"),
         ("return 1.5", "literal 1.5"),
         ("return (1, 2)[n]", "tuple"),
+        ("return n & 0xFFFF_FFFF_FFFF_FFFF", "64 bits"),
+        ("self.ram[double(n)] >>= n", "call"),
         ("return NAMES[n]", "NAMES"),
         ("return len(self.ram)", "len"),
         ("raise ValueError", "Raise"),
