@@ -50,6 +50,15 @@ OPERAND_USE: Final = bytes(
     for op in Op
 )
 
+_PUSHES: Final = (Op.JSR, Op.BRK, Op.PHA, Op.PHP)
+_STACK_OPS: Final = (*_PUSHES, Op.RTS, Op.RTI, Op.TXS)
+# By opcode, for finding wait loops.
+WRITES_MEMORY: Final = bytes(
+    op in _PUSHES or (OPERAND_USE[op] & WRITES != 0 and mode != Mode.ACC)
+    for op, mode in zip(OPERATIONS, MODES, strict=True)
+)
+MAY_END_LAP: Final = bytes(op not in _STACK_OPS for op in OPERATIONS)
+
 NO_OPERAND: Final = -1
 NOT_ROM: Final = -1
 INTERRUPT_CYCLES: Final = 7
@@ -84,8 +93,24 @@ class Stepper(Part):
         self.routine = self.lap_registers = self.lap_cycle = 0
 
     def step(self) -> None:
+        pc = self.cpu.pc & 0xFFFF
+        offset = self.memory.cpu_offset(pc)
+        if offset == UNMAPPED:
+            opcode = self.bus.peek(pc) & 0xFF
+        else:
+            opcode = self.memory.data[offset]
+            self.observer.notes[offset] |= EXECUTED
+        if self.observer.kinds or self.observer.logging:
+            self.step_with_events(opcode)
+        else:
+            self.cpu.step()
+        if self.cpu.polled or WRITES_MEMORY[opcode]:
+            self.lap_registers = 0
+        elif self.cpu.pc <= pc and MAY_END_LAP[opcode]:
+            self.note_lap()
+
+    def step_with_events(self, opcode: int) -> None:
         self.begin()
-        opcode = self.bus.peek(self.pc) & 0xFF
         op = OPERATIONS[opcode]
         addr = self.operand(MODES[opcode])
         use = 0 if addr == NO_OPERAND else OPERAND_USE[op]
@@ -113,9 +138,6 @@ class Stepper(Part):
                 self.cycle = cycle
                 self.routine = 0
                 self.report(EventKind.RETURN, 0, 0)
-            case _:
-                if self.cpu.pc <= self.pc and not interrupted:
-                    self.note_lap()
         if interrupted:
             self.s = s
             self.cycle = cycle
@@ -128,7 +150,6 @@ class Stepper(Part):
         self.cycle = self.bus.cycle()
         offset = self.memory.cpu_offset(self.pc)
         if offset != UNMAPPED:
-            self.observer.notes[offset] |= EXECUTED
             self.check_written(self.pc)
             if self.observer.notes[offset] & ROUTINE and self.pc != self.routine:
                 self.routine = self.pc
@@ -181,7 +202,6 @@ class Stepper(Part):
             self.report(EventKind.UNWRITTEN_READ, addr, 0)
 
     def note_write(self, addr: int, cycles_ago: int) -> None:
-        self.lap_registers = 0
         if self.memory.cpu_writes[addr >> 10 & 63] != UNMAPPED:
             self.note_stored(addr, WRITTEN)
         elif addr < 0x4000 or addr == OAM_DMA:
@@ -207,7 +227,6 @@ class Stepper(Part):
                 self.report(EventKind.WRITE, unmirrored, self.memory.data[offset])
 
     def note_pushes(self, count: int) -> None:
-        self.lap_registers = 0
         for pushed in range(count):
             self.note_stored(STACK | (self.s - pushed) & 0xFF, WRITTEN | PUSHED)
         if self.s < count:
