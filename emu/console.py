@@ -3,9 +3,11 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
+from types import ModuleType
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +27,26 @@ from emu.palette import shades
 from emu.settings import Chips, PowerOn, Shortcut, dump_settings, parse_settings
 from emu.spaces import AddressSpace, CpuSpace, PpuSpace
 from emu.state.format import pack, unpack
-from emu.state.snapshot import Snapshots
+from emu.threads import ThreadGuard, changes_console, looks_at_console
 from emu.values import Access, Button, CallResult, Registers, Visit
+from emu.views import MachineViews
 from emu.watchers import Watchers
 
 SETTINGS = "settings"  # the block of a saved state that holds PowerOn and Chips
+
+# The attributes that a copy makes for itself, and the key that holds a saved state in their place.
+NOT_COPIED = {
+    "_core",
+    "_machine",
+    "_views",
+    "_watchers",
+    "_thread_guard",
+    "_in_hook",
+    "_television",
+}
+SAVED_STATE = "_saved_state"
+
+T = TypeVar("T")
 
 
 class Console:
@@ -54,33 +71,32 @@ class Console:
         self._power_on = power_on or PowerOn()
         self._chips = chips or Chips()
         self._shortcuts = Shortcut(shortcuts)
-        self._core = backend.choose()
-        self._watchers = Watchers(backend.twin(Observer, self._core)())
         self._sound = bytearray()
-        self._in_hook = False
-        self._machine = self._new_machine()
+        self._switch_on(backend.choose())
 
     # Input and power
 
+    @changes_console
     def set_buttons(self, buttons: Button | int, port: int = 0) -> None:
         """Hold exactly these buttons on the pad in port 0 or 1, until the next call."""
         port = _checked("port", port, 1)
-        self._machine.bus.controllers.buttons[port] = _checked("buttons", buttons, 0xFF)
+        self._machine.set_buttons(port, _checked("buttons", buttons, 0xFF))
 
+    @changes_console
     def reset(self) -> None:
         """Press the reset button. RAM keeps its contents."""
         self._refuse_in_hook()
         self._machine.reset()
         self._collect()
 
+    @changes_console
     def power_cycle(self) -> None:
         """Switch off and on. Held buttons, battery-backed memory and `frame` carry over."""
         self._refuse_in_hook()
         old, new, battery = self._machine, self._new_machine(), self.battery
         new.frame = old.frame
         new.bus.controllers.buttons[:] = old.bus.controllers.buttons
-        self._machine = new
-        del self._snapshots
+        self._use_machine(new)
         self.battery = battery
         self._forget_writes()
 
@@ -92,6 +108,7 @@ class Console:
         return self._video
 
     @video.setter
+    @changes_console
     def video(self, on: bool) -> None:
         self._video = self._machine.ppu.picture.drawing = bool(on)
 
@@ -101,18 +118,21 @@ class Console:
         return self._audio
 
     @audio.setter
+    @changes_console
     def audio(self, on: bool) -> None:
         self._collect()
         self._audio = self._machine.apu.audible = bool(on)
 
     # Running
 
+    @changes_console
     def run_frames(self, count: int = 1) -> None:
         """A frame ends as vblank begins, once the instruction under way has finished."""
-        target = self.frame + _checked("count", count, NEVER)
+        target = self._machine.frame + _checked("count", count, NEVER)
         while self._machine.frame < target:
             self._advance(NEVER)
 
+    @changes_console
     def step(self, count: int = 1) -> None:
         """Run instructions. If one is interrupted, it ends at the start of the handler."""
         for _ in range(_checked("count", count, NEVER)):
@@ -120,6 +140,7 @@ class Console:
             while self.cycle == start:
                 self._advance(start + 1)
 
+    @changes_console
     def run_until(self, address: int | Iterable[int], *, max_cycles: int) -> int:
         """Run until the CPU next arrives at an address, or any of several. Return the cycles."""
         start = self.cycle
@@ -133,6 +154,7 @@ class Console:
             )
         return self.cycle - start
 
+    @changes_console
     def call(
         self,
         address: int,
@@ -186,16 +208,19 @@ class Console:
         return self._machine.bus.clock // CLOCKS_PER_CYCLE
 
     @property
+    @looks_at_console
     def ppu_position(self) -> tuple[int, int]:
         """The scanline (261 is pre-render) and dot."""
         return self._machine.ppu.line, self._machine.ppu.dot
 
     @property
+    @looks_at_console
     def registers(self) -> Registers:
         cpu = self._machine.cpu
         return Registers(cpu.a, cpu.x, cpu.y, cpu.s, self._machine.status(), cpu.pc)
 
     @registers.setter
+    @changes_console
     def registers(self, new: Registers) -> None:
         a, x, y, s, p = (_checked(name, getattr(new, name), 0xFF) for name in "axysp")
         cpu = self._machine.cpu
@@ -206,23 +231,26 @@ class Console:
     @property
     def memory(self) -> AddressSpace:
         """The CPU's 64 KiB."""
-        return CpuSpace(lambda: self._machine)
+        return CpuSpace(self._current_views)
 
     @property
     def ppu_memory(self) -> AddressSpace:
         """The PPU's 16 KiB: patterns, nametables and, from $3F00, the palette."""
-        return PpuSpace(lambda: self._machine)
+        return PpuSpace(self._current_views)
 
     @property
+    @looks_at_console
     def oam(self) -> bytes:
         return bytes(self._machine.ppu.oam.primary)
 
     @property
+    @looks_at_console
     def screen(self) -> NDArray[np.uint8]:
         """The picture as a new array of 240 x 256 x RGB. It stays blank if `video` is off."""
         self._television.show(self._machine.ppu.picture)
         return np.array(self._television.rgb, np.uint8).reshape(VISIBLE_LINES, WIDTH, 3)
 
+    @changes_console
     def take_audio(self) -> NDArray[np.int16]:
         """The sound made since the last call: mono, at `SAMPLE_RATE`. Empty if `audio` is off."""
         sound, self._sound = self._sound, bytearray()
@@ -233,18 +261,17 @@ class Console:
 
         The callback may read and write the console, but not run it.
         """
-        return self._watchers.hook(_checked("address", address, 0xFFFF), callback)
+        return self._watching(self._watchers.hook(_checked("address", address, 0xFFFF), callback))
 
     def record_visits(self, addresses: Iterable[int]) -> AbstractContextManager[list[Visit]]:
         """Within the `with`, list each instruction run at these addresses. Cheaper than a hook."""
-        return self._watchers.visits(frozenset(_checked("address", a, 0xFFFF) for a in addresses))
+        checked = frozenset(_checked("address", address, 0xFFFF) for address in addresses)
+        return self._watching(self._watchers.visits(checked))
 
     def record_bus(self) -> AbstractContextManager[list[Access]]:
         """Within the `with`, list the CPU bus's access in every cycle, DMA included."""
-        self._machine.bus.deadline = 0
-        return self._watchers.accesses()
+        return self._watching(self._recording_bus())
 
-    @contextmanager
     def monitor(
         self,
         *,
@@ -252,19 +279,15 @@ class Console:
         writes: Iterable[int] = (),
         steps: bool = False,
         kinds: Iterable[EventKind] | None = None,
-    ) -> Iterator[Monitor]:
+    ) -> AbstractContextManager[Monitor]:
         """Within the `with`, list calls, returns and hazards, and mark the code that runs.
 
         Also list each arrival at `routines` (PRG offsets) without a call, each write to `writes`
         (addresses), and with `steps` every instruction. RAM counts as unwritten when it begins.
         With `kinds`, only events of those kinds are listed.
         """
-        writes = [_checked("address", address, 0xFFFF) for address in writes]
-        memory, kinds = self._machine.memory, EventKind if kinds is None else kinds
-        with self._watchers.monitoring(memory, routines, writes, steps, kinds) as monitor:
-            self._machine.begin_monitoring()
-            self._forget_writes()
-            yield monitor
+        listed = EventKind if kinds is None else kinds
+        return self._watching(self._monitoring(routines, writes, steps, listed))
 
     def prg_offset(self, address: int) -> int | None:
         """Where in PRG ROM the CPU now reads this address, which tells one bank from another."""
@@ -274,38 +297,70 @@ class Console:
     # Saving
 
     @property
+    @looks_at_console
     def battery(self) -> bytes:
         """What outlives the power: battery RAM or a flash board's PRG, as in a .sav file.
 
         It is empty for other cartridges. Assign to it before the first frame. The console never
         touches a file itself.
         """
-        return self._snapshots.battery.read()
+        return self._views.snapshots.battery.read()
 
     @battery.setter
+    @changes_console
     def battery(self, data: bytes) -> None:
-        self._snapshots.battery.write(data)
+        self._views.snapshots.battery.write(data)
 
+    @looks_at_console
     def save_state(self) -> bytes:
         """All of the console, held buttons and the picture included."""
-        state = self._snapshots.take()
+        state = self._views.snapshots.take()
         state.blocks[SETTINGS] = dump_settings(self._power_on, self._chips)
         return pack(self._cartridge.sha256, state)
 
+    @changes_console
     def load_state(self, state: bytes) -> None:
         """A state that is damaged or of another ROM raises `StateError` and changes nothing."""
         self._refuse_in_hook()
         saved = unpack(self._cartridge.sha256, state)
         settings = parse_settings(bytes(saved.blocks.pop(SETTINGS, b"")))
-        self._snapshots.restore(saved)
+        self._views.snapshots.restore(saved)
         self._power_on, self._chips = settings
         fit_chips(self._machine, self._cartridge, self._chips)
 
+    # Copying and pickling. These name `Console`'s own methods, since a subclass's may do more.
+
+    @looks_at_console
+    def __getstate__(self) -> dict[str, Any]:
+        """Returns the attributes, a subclass's included, with a saved state for the machine."""
+        default: Any = super().__getstate__()
+        attributes, slots = default if isinstance(default, tuple) else (default, {})
+        kept = {name: value for name, value in attributes.items() if name not in NOT_COPIED}
+        return {**kept, **slots, "_sound": self._sound[:], SAVED_STATE: Console.save_state(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Builds a new machine from what `__getstate__` returned. It has no hooks or monitor."""
+        for name, value in state.items():
+            if name != SAVED_STATE:
+                object.__setattr__(self, name, value)
+        self._switch_on(backend.choose())
+        Console.load_state(self, state[SAVED_STATE])
+
     # Internals
 
-    @cached_property
-    def _snapshots(self) -> Snapshots:
-        return Snapshots(self._machine, self._cartridge)
+    def _switch_on(self, core: ModuleType | None) -> None:
+        self._core = core
+        self._thread_guard = ThreadGuard()
+        self._watchers = Watchers(backend.twin(Observer, core)())
+        self._in_hook = False
+        self._use_machine(self._new_machine())
+
+    def _use_machine(self, machine: Machine) -> None:
+        self._machine = machine
+        self._views = MachineViews(machine, self._cartridge, self._thread_guard)
+
+    def _current_views(self) -> MachineViews:
+        return self._views
 
     @cached_property
     def _television(self) -> Television:
@@ -324,6 +379,37 @@ class Console:
         machine.pacer.leaps = Shortcut.WHOLE_TILES in self._shortcuts
         machine.rebuild()
         return machine
+
+    @contextmanager
+    def _watching(self, watch: AbstractContextManager[T]) -> Iterator[T]:
+        """Claims the console while a watch opens, but not while it stays open."""
+        with ExitStack() as stack:
+            yield self._open_watch(stack, watch)
+
+    @changes_console
+    def _open_watch(self, stack: ExitStack, watch: AbstractContextManager[T]) -> T:
+        return stack.enter_context(watch)
+
+    @contextmanager
+    def _recording_bus(self) -> Iterator[list[Access]]:
+        self._machine.bus.deadline = 0
+        with self._watchers.accesses() as accesses:
+            yield accesses
+
+    @contextmanager
+    def _monitoring(
+        self,
+        routines: Iterable[int],
+        writes: Iterable[int],
+        steps: bool,
+        kinds: Iterable[EventKind],
+    ) -> Iterator[Monitor]:
+        writes = [_checked("address", address, 0xFFFF) for address in writes]
+        memory = self._machine.memory
+        with self._watchers.monitoring(memory, routines, writes, steps, kinds) as monitor:
+            self._machine.begin_monitoring()
+            self._forget_writes()
+            yield monitor
 
     def _forget_writes(self) -> None:
         self._watchers.lose_power(self._cartridge.battery or bool(self._cartridge.trainer))

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import SupportsIndex, overload
 
-from emu.core.machine import Machine
-from emu.core.memory import KIB, PAGE_BITS, PAGE_MASK, UNMAPPED
+from emu.core.memory import KIB, PAGE_BITS, PAGE_MASK, RAM_SIZE, UNMAPPED
+from emu.threads import ThreadGuard, changes_console
+from emu.views import MachineViews
 
 
 class AddressSpace(ABC):
@@ -14,8 +15,8 @@ class AddressSpace(ABC):
 
     _size: int
 
-    def __init__(self, machine: Callable[[], Machine]) -> None:
-        self._machine = machine  # a power cycle replaces the machine
+    def __init__(self, views: Callable[[], MachineViews]) -> None:
+        self._views = views  # a power cycle replaces them
 
     def __len__(self) -> int:
         return self._size
@@ -28,10 +29,13 @@ class AddressSpace(ABC):
     @overload
     def __getitem__(self, where: slice) -> bytes: ...
     def __getitem__(self, where: SupportsIndex | slice) -> int | bytes:
-        addresses = self._addresses(where)
-        data = self._read(addresses)
+        views = self._views()
+        changes = views.guard.begin_look()
+        data = self._read(views, self._addresses(where))
+        views.guard.end_look(changes)
         return data if isinstance(where, slice) else data[0]
 
+    @changes_console
     def __setitem__(self, where: SupportsIndex | slice, value: int | Iterable[int]) -> None:
         addresses = self._addresses(where)
         if isinstance(where, slice) != isinstance(value, Iterable):
@@ -39,7 +43,11 @@ class AddressSpace(ABC):
         data = bytes(iter(value)) if isinstance(value, Iterable) else bytes([value])
         if len(data) != len(addresses):
             raise ValueError(f"cannot put {len(data)} bytes at {len(addresses)} addresses")
-        self._write(addresses, data)
+        self._write(self._views(), addresses, data)
+
+    @property
+    def _thread_guard(self) -> ThreadGuard:
+        return self._views().guard
 
     def _addresses(self, where: SupportsIndex | slice) -> range:
         """Unlike a list's, a slice that runs off the end is an error."""
@@ -51,23 +59,24 @@ class AddressSpace(ABC):
         if not (0 <= start <= self._size and 0 <= stop <= self._size):
             wrong = stop - 1 if 0 <= start < self._size else start
             raise IndexError(f"address {wrong:#x} is outside $0000-${self._size - 1:04X}")
-        return range(*where.indices(self._size))
+        return range(start, stop) if where.step is None else range(*where.indices(self._size))
 
     @abstractmethod
-    def _read(self, addresses: range) -> bytes: ...
+    def _read(self, views: MachineViews, addresses: range) -> bytes: ...
 
     @abstractmethod
-    def _write(self, addresses: range, data: bytes) -> None: ...
+    def _write(self, views: MachineViews, addresses: range, data: bytes) -> None: ...
 
 
 class CpuSpace(AddressSpace):
     _size = 0x10000
 
-    def _read(self, addresses: range) -> bytes:
-        machine = self._machine()
+    def _read(self, views: MachineViews, addresses: range) -> bytes:
+        if addresses.step == 1 and addresses.stop <= RAM_SIZE:  # the block begins with it
+            return views.block[addresses.start : addresses.stop].tobytes()
+        machine, block, pages = views.machine, views.block, views.cpu_pages
         if addresses.step != 1 or len(addresses) == 1:
             return bytes(map(machine.peek, addresses))
-        block, pages = memoryview(machine.memory.data), machine.memory.cpu_reads
         pieces: list[bytes | memoryview] = []
         start = addresses.start
         while start < addresses.stop:
@@ -80,28 +89,27 @@ class CpuSpace(AddressSpace):
             start = stop
         return b"".join(pieces)
 
-    def _write(self, addresses: range, data: bytes) -> None:
-        memory = self._machine().memory
-        pages = memory.cpu_reads  # RAM that the game has write-protected is still RAM
+    def _write(self, views: MachineViews, addresses: range, data: bytes) -> None:
+        memory = views.machine.memory
+        pages = views.cpu_pages  # RAM that the game has write-protected is still RAM
         offsets = []
         for addr in addresses:
             page = pages[addr >> PAGE_BITS]
             if not 0 <= page < memory.chr_start:
                 raise ValueError(f"cannot assign to ${addr:04X}: there is no RAM there")
             offsets.append(page + (addr & PAGE_MASK))
-        block = memoryview(memory.data)
         for offset, value in zip(offsets, data, strict=True):
-            block[offset] = value
+            views.block[offset] = value
 
 
 class PpuSpace(AddressSpace):
     _size = 0x4000
 
-    def _read(self, addresses: range) -> bytes:
-        return bytes(map(self._machine().peek_ppu, addresses))
+    def _read(self, views: MachineViews, addresses: range) -> bytes:
+        return bytes(map(views.machine.peek_ppu, addresses))
 
-    def _write(self, addresses: range, data: bytes) -> None:
-        machine = self._machine()
+    def _write(self, views: MachineViews, addresses: range, data: bytes) -> None:
+        machine = views.machine
         for addr in addresses:
             if not machine.ppu_writable(addr):
                 raise ValueError(f"cannot assign to PPU ${addr:04X}: it is CHR ROM")

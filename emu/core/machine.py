@@ -125,6 +125,10 @@ class Machine(Part):
         self.catch_up()
 
     @entry
+    def set_buttons(self, port: int, buttons: int) -> None:
+        self.bus.controllers.buttons[port & 1] = buttons & 0xFF
+
+    @entry
     def status(self) -> int:
         return self.cpu.status()
 
