@@ -1,10 +1,13 @@
-"""A cycle-accurate NES. The names below are its whole public interface; see docs/console.md."""
+"""Emulates an NES, cycle by cycle.
+
+The names below are its public interface; see docs/console.md.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 # Each loads on first use, so that the build step and `--help` need not import numpy.
-_HOMES = {
+_MODULE_OF = {
     "Access": "values",
     "Button": "values",
     "CallResult": "values",
@@ -55,12 +58,12 @@ if TYPE_CHECKING:
     from emu.values import Registers as Registers
     from emu.values import Visit as Visit
 else:
-    __all__ = list(_HOMES)
+    __all__ = list(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'emu' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"emu.{_HOMES[name]}"), name)
+        globals()[name] = getattr(import_module(f"emu.{_MODULE_OF[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

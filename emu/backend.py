@@ -33,7 +33,7 @@ def core_modules() -> list[str]:
 
 
 def source_hash() -> str:
-    """Covers all that the extension is made from, whatever line ends the checkout has."""
+    """Hashes all that the extension is made from, whatever line ends the checkout has."""
     digest = hashlib.sha256()
     for file in sorted([*PACKAGE.glob("core/**/*.py"), *PACKAGE.glob("compiler/*.py")]):
         digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
@@ -54,7 +54,7 @@ def compiled_core() -> Core:
 
 
 def core_description() -> str:
-    """Which core a new `Console` would run on."""
+    """Says which core a new `Console` would run on."""
     if _source_is_asked_for():
         return f"interpreted core ({SWITCH} asks for it)"
     core = compiled_core()
@@ -62,7 +62,7 @@ def core_description() -> str:
 
 
 def choose() -> ModuleType | None:
-    """The compiled core, or None for the source."""
+    """Returns the compiled core, or None for the source."""
     if _source_is_asked_for():
         return None
     if compiled_core().module is None:
@@ -70,8 +70,8 @@ def choose() -> ModuleType | None:
     return compiled_core().module
 
 
-def twin(part: type[T], core: ModuleType | None) -> type[T]:
-    """That core's version of a class of `emu.core`."""
+def class_for_backend(part: type[T], core: ModuleType | None) -> type[T]:
+    """Returns that core's version of a class of `emu.core`."""
     return getattr(core, part.__name__) if core else part
 
 

@@ -1,4 +1,4 @@
-"""ROM files: iNES and NES 2.0, plain or alone in a zip."""
+"""Reads ROM files: iNES and NES 2.0, plain or alone in a zip."""
 
 import hashlib
 import io
@@ -75,7 +75,7 @@ OTHER_FORMATS = {
 
 @dataclass(frozen=True, repr=False)
 class Cartridge:
-    """A ROM file's contents, and what its header says of the board."""
+    """Holds a ROM file's contents, and what its header says of the board."""
 
     name: str
     prg: bytes
@@ -93,12 +93,12 @@ class Cartridge:
 
     @cached_property
     def sha256(self) -> str:
-        """Of PRG and CHR, so that mending a header does not make it another game."""
+        """Hashes PRG and CHR alone, so that mending a header does not make it another game."""
         return hashlib.sha256(self.prg + self.chr).hexdigest()
 
     @cached_property
     def md5(self) -> bytes:
-        """As FCEUX puts it in a movie: it pads each chip to a power of two."""
+        """Hashes the ROM as FCEUX does for a movie, with each chip padded to a power of two."""
         padded = (rom.ljust(1 << (len(rom) - 1).bit_length(), b"\xff") for rom in self._chips())
         return hashlib.md5(b"".join(padded), usedforsecurity=False).digest()
 
@@ -155,7 +155,7 @@ def _unzip(name: str, data: bytes) -> tuple[str, bytes]:
 
 def _parse(name: str, data: bytes) -> Cartridge:
     if not data.startswith(MAGIC):
-        raise RomError(f"{name}: byte 0: not an iNES ROM: {_what_else(data)}")
+        raise RomError(f"{name}: byte 0: not an iNES ROM: {_describe_other_format(data)}")
     if len(data) < HEADER_SIZE:
         raise RomError(f"{name}: byte {len(data)}: the file ends inside its 16-byte header")
     header = HEADER.parse(_without_junk(name, data[:HEADER_SIZE]))
@@ -192,10 +192,10 @@ def _parse(name: str, data: bytes) -> Cartridge:
         four_screen=header.board.four_screen,
         **board,
     )
-    return _as_built(declared)
+    return _with_required_memory(declared)
 
 
-def _what_else(data: bytes) -> str:
+def _describe_other_format(data: bytes) -> str:
     for start, kind in OTHER_FORMATS.items():
         if data.startswith(start):
             return f"it is {kind}"
@@ -203,7 +203,7 @@ def _what_else(data: bytes) -> str:
 
 
 def _without_junk(name: str, header: bytes) -> bytes:
-    """Old tools signed their names in the unused bytes. From byte 7, that spoils the mapper."""
+    """Blanks what old tools signed in the unused bytes. From byte 7, that spoils the mapper."""
     version = HEADER.parse(header).board.version
     if version == NES2 or (version == 0 and header[9] <= 1 and not any(header[11:])):
         return header
@@ -241,7 +241,7 @@ def _describe_nes2(header: Any) -> tuple[int, int, dict[str, Any]]:
     return prg_size, _rom_size(header.chr_units, tail.chr_high, 8 * KIB), board
 
 
-def _as_built(declared: Cartridge) -> Cartridge:
+def _with_required_memory(declared: Cartridge) -> Cartridge:
     """Adds the memory that the board must have, whatever its header left out."""
     if declared.mapper == GTROM:  # it was made in one form only
         return replace(declared, trainer=b"", prg_ram_size=0, chr_ram_size=32 * KIB, battery=True)

@@ -1,4 +1,4 @@
-"""The console's public face."""
+"""Provides `Console`, through which everything outside `emu` uses the emulator."""
 
 import operator
 import os
@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emu import backend
-from emu.assembly import assemble, fit_chips
 from emu.cartridge import Cartridge, load
 from emu.core.bus import IRQ, NMI
 from emu.core.machine import Machine
 from emu.core.observer import STOP, Observer
 from emu.core.ppu.picture import WIDTH
-from emu.core.ppu.television import Television
+from emu.core.ppu.rgb_converter import RgbConverter
 from emu.core.timing import CLOCKS_PER_CYCLE, NEVER, VISIBLE_LINES
 from emu.errors import CycleLimitError, JamError
+from emu.machine_builder import apply_chips, build_machine
 from emu.monitor import EventKind, Monitor
 from emu.palette import shades
 from emu.settings import Chips, PowerOn, Shortcut, dump_settings, parse_settings
@@ -42,7 +42,7 @@ NOT_COPIED = {
     "_watchers",
     "_thread_guard",
     "_in_hook",
-    "_television",
+    "_rgb_converter",
 }
 SAVED_STATE = "_saved_state"
 
@@ -50,7 +50,7 @@ T = TypeVar("T")
 
 
 class Console:
-    """An NTSC NES with a cartridge in it, just switched on.
+    """Emulates an NTSC NES with a cartridge in it, just switched on.
 
     `rom` is a path, the file's bytes or a `Cartridge`. With `video` off no picture is drawn, and
     with `audio` off no sound is made; the game cannot tell. The same calls give the same run.
@@ -78,20 +78,20 @@ class Console:
 
     @changes_console
     def set_buttons(self, buttons: Button | int, port: int = 0) -> None:
-        """Hold exactly these buttons on the pad in port 0 or 1, until the next call."""
+        """Holds exactly these buttons on the pad in port 0 or 1, until the next call."""
         port = _checked("port", port, 1)
         self._machine.set_buttons(port, _checked("buttons", buttons, 0xFF))
 
     @changes_console
     def reset(self) -> None:
-        """Press the reset button. RAM keeps its contents."""
+        """Presses the reset button. RAM keeps its contents."""
         self._refuse_in_hook()
         self._machine.reset()
         self._collect()
 
     @changes_console
     def power_cycle(self) -> None:
-        """Switch off and on. Held buttons, battery-backed memory and `frame` carry over."""
+        """Switches off and on. Held buttons, battery-backed memory and `frame` carry over."""
         self._refuse_in_hook()
         old, new, battery = self._machine, self._new_machine(), self.battery
         new.frame = old.frame
@@ -127,14 +127,14 @@ class Console:
 
     @changes_console
     def run_frames(self, count: int = 1) -> None:
-        """A frame ends as vblank begins, once the instruction under way has finished."""
+        """Runs frames. One ends as vblank begins, once the instruction under way has finished."""
         target = self._machine.frame + _checked("count", count, NEVER)
         while self._machine.frame < target:
             self._advance(NEVER)
 
     @changes_console
     def step(self, count: int = 1) -> None:
-        """Run instructions. If one is interrupted, it ends at the start of the handler."""
+        """Runs instructions. If one is interrupted, it ends at the start of the handler."""
         for _ in range(_checked("count", count, NEVER)):
             start = self.cycle
             while self.cycle == start:
@@ -142,7 +142,7 @@ class Console:
 
     @changes_console
     def run_until(self, address: int | Iterable[int], *, max_cycles: int) -> int:
-        """Run until the CPU next arrives at an address, or any of several. Return the cycles."""
+        """Runs until the CPU next arrives at an address, or any of several. Returns the cycles."""
         start = self.cycle
         given = address if isinstance(address, Iterable) else [address]
         goals = [_checked("address", each, 0xFFFF) for each in given]
@@ -165,7 +165,7 @@ class Console:
         carry: bool = False,
         max_cycles: int = 1_000_000,
     ) -> CallResult:
-        """Run a subroutine as a JSR would, with interrupts held off so that its cycles are exact.
+        """Runs a subroutine as a JSR would, with interrupts held off so that its cycles are exact.
 
         The CPU's registers are then put back, so the game can go on. Memory is not.
         """
@@ -174,7 +174,7 @@ class Console:
         _checked("max_cycles", max_cycles, NEVER)
         before, start, cpu = self.registers, self.cycle, self._machine.cpu
         self.registers = replace(before, a=a, x=x, y=y, p=before.p & ~1 | bool(carry))
-        cpu.heeded = 0
+        cpu.interrupt_mask = 0
         try:
             self._machine.call(address)
             if not self._run_to([before.pc], before.s, start, max_cycles):
@@ -184,7 +184,7 @@ class Console:
                 )
             return CallResult(self.registers, self.cycle - start)
         finally:
-            cpu.heeded = NMI | IRQ
+            cpu.interrupt_mask = NMI | IRQ
             self.registers = before
 
     # Looking
@@ -199,18 +199,18 @@ class Console:
 
     @property
     def frame(self) -> int:
-        """Frames completed."""
+        """Counts the frames completed."""
         return self._machine.frame
 
     @property
     def cycle(self) -> int:
-        """CPU cycles since power-on, the seven of the reset sequence included."""
+        """Counts CPU cycles since power-on, the seven of the reset sequence included."""
         return self._machine.bus.clock // CLOCKS_PER_CYCLE
 
     @property
     @looks_at_console
     def ppu_position(self) -> tuple[int, int]:
-        """The scanline (261 is pre-render) and dot."""
+        """Gives the scanline (261 is pre-render) and dot."""
         return self._machine.ppu.line, self._machine.ppu.dot
 
     @property
@@ -230,12 +230,12 @@ class Console:
 
     @property
     def memory(self) -> AddressSpace:
-        """The CPU's 64 KiB."""
+        """Gives the CPU's 64 KiB."""
         return CpuSpace(self._current_views)
 
     @property
     def ppu_memory(self) -> AddressSpace:
-        """The PPU's 16 KiB: patterns, nametables and, from $3F00, the palette."""
+        """Gives the PPU's 16 KiB: patterns, nametables and, from $3F00, the palette."""
         return PpuSpace(self._current_views)
 
     @property
@@ -246,30 +246,33 @@ class Console:
     @property
     @looks_at_console
     def screen(self) -> NDArray[np.uint8]:
-        """The picture as a new array of 240 x 256 x RGB. It stays blank if `video` is off."""
-        self._television.show(self._machine.ppu.picture)
-        return np.array(self._television.rgb, np.uint8).reshape(VISIBLE_LINES, WIDTH, 3)
+        """Returns the picture as a new array of 240 x 256 x RGB. Only `video` draws it."""
+        self._rgb_converter.convert(self._machine.ppu.picture)
+        return np.array(self._rgb_converter.rgb, np.uint8).reshape(VISIBLE_LINES, WIDTH, 3)
 
     @changes_console
     def take_audio(self) -> NDArray[np.int16]:
-        """The sound made since the last call: mono, at `SAMPLE_RATE`. Empty if `audio` is off."""
+        """Returns the sound made with `audio` on since the last call: mono, at `SAMPLE_RATE`."""
         sound, self._sound = self._sound, bytearray()
         return np.frombuffer(sound, "<i2")
 
     def hook(self, address: int, callback: Callable[[], object]) -> AbstractContextManager[None]:
-        """Within the `with`, call back before each instruction at an address.
+        """Calls back before each instruction at an address, within the `with`.
 
         The callback may read and write the console, but not run it.
         """
         return self._watching(self._watchers.hook(_checked("address", address, 0xFFFF), callback))
 
     def record_visits(self, addresses: Iterable[int]) -> AbstractContextManager[list[Visit]]:
-        """Within the `with`, list each instruction run at these addresses. Cheaper than a hook."""
+        """Lists each instruction run at these addresses, within the `with`.
+
+        It is cheaper than a hook.
+        """
         checked = frozenset(_checked("address", address, 0xFFFF) for address in addresses)
         return self._watching(self._watchers.visits(checked))
 
     def record_bus(self) -> AbstractContextManager[list[Access]]:
-        """Within the `with`, list the CPU bus's access in every cycle, DMA included."""
+        """Lists the CPU bus's access in every cycle, DMA included, within the `with`."""
         return self._watching(self._recording_bus())
 
     def monitor(
@@ -280,7 +283,7 @@ class Console:
         steps: bool = False,
         kinds: Iterable[EventKind] | None = None,
     ) -> AbstractContextManager[Monitor]:
-        """Within the `with`, list calls, returns and hazards, and mark the code that runs.
+        """Lists calls, returns and hazards, and marks the code that runs, within the `with`.
 
         Also list each arrival at `routines` (PRG offsets) without a call, each write to `writes`
         (addresses), and with `steps` every instruction. RAM counts as unwritten when it begins.
@@ -290,7 +293,7 @@ class Console:
         return self._watching(self._monitoring(routines, writes, steps, listed))
 
     def prg_offset(self, address: int) -> int | None:
-        """Where in PRG ROM the CPU now reads this address, which tells one bank from another."""
+        """Returns where in PRG ROM the CPU now reads this address, which tells banks apart."""
         offset = self._machine.prg_offset(_checked("address", address, 0xFFFF))
         return None if offset < 0 else offset
 
@@ -299,7 +302,7 @@ class Console:
     @property
     @looks_at_console
     def battery(self) -> bytes:
-        """What outlives the power: battery RAM or a flash board's PRG, as in a .sav file.
+        """Holds what outlives the power: battery RAM or a flash board's PRG, as in a .sav file.
 
         It is empty for other cartridges. Assign to it before the first frame. The console never
         touches a file itself.
@@ -313,20 +316,23 @@ class Console:
 
     @looks_at_console
     def save_state(self) -> bytes:
-        """All of the console, held buttons and the picture included."""
+        """Returns all of the console, held buttons and the picture included."""
         state = self._views.snapshots.take()
         state.blocks[SETTINGS] = dump_settings(self._power_on, self._chips)
         return pack(self._cartridge.sha256, state)
 
     @changes_console
     def load_state(self, state: bytes) -> None:
-        """A state that is damaged or of another ROM raises `StateError` and changes nothing."""
+        """Restores a state.
+
+        A damaged one, or another ROM's, raises `StateError` and changes nothing.
+        """
         self._refuse_in_hook()
         saved = unpack(self._cartridge.sha256, state)
         settings = parse_settings(bytes(saved.blocks.pop(SETTINGS, b"")))
         self._views.snapshots.restore(saved)
         self._power_on, self._chips = settings
-        fit_chips(self._machine, self._cartridge, self._chips)
+        apply_chips(self._machine, self._cartridge, self._chips)
 
     # Copying and pickling. These name `Console`'s own methods, since a subclass's may do more.
 
@@ -351,7 +357,7 @@ class Console:
     def _switch_on(self, core: ModuleType | None) -> None:
         self._core = core
         self._thread_guard = ThreadGuard()
-        self._watchers = Watchers(backend.twin(Observer, core)())
+        self._watchers = Watchers(backend.class_for_backend(Observer, core)())
         self._in_hook = False
         self._use_machine(self._new_machine())
 
@@ -363,20 +369,20 @@ class Console:
         return self._views
 
     @cached_property
-    def _television(self) -> Television:
-        television = backend.twin(Television, self._core)()
-        television.shades[:] = shades().tobytes()
-        return television
+    def _rgb_converter(self) -> RgbConverter:
+        converter = backend.class_for_backend(RgbConverter, self._core)()
+        converter.shades[:] = shades().tobytes()
+        return converter
 
     def _new_machine(self) -> Machine:
         observer = self._watchers.observer
-        machine = assemble(self._cartridge, self._power_on, self._chips, observer, self._core)
+        machine = build_machine(self._cartridge, self._power_on, self._chips, observer, self._core)
         machine.ppu.picture.drawing = self._video
         machine.apu.audible = self._audio
         machine.bus.lock_step = Shortcut.CATCH_UP not in self._shortcuts
-        machine.bus.loops.enabled = Shortcut.WAIT_LOOPS in self._shortcuts
+        machine.bus.wait_loops.enabled = Shortcut.WAIT_LOOPS in self._shortcuts
         machine.ports.forecasts = Shortcut.STATUS_POLLS in self._shortcuts
-        machine.pacer.leaps = Shortcut.WHOLE_TILES in self._shortcuts
+        machine.ppu_catch_up.batching = Shortcut.WHOLE_TILES in self._shortcuts
         machine.rebuild()
         return machine
 
@@ -412,14 +418,14 @@ class Console:
             yield monitor
 
     def _forget_writes(self) -> None:
-        self._watchers.lose_power(self._cartridge.battery or bool(self._cartridge.trainer))
+        self._watchers.forget_writes(self._cartridge.battery or bool(self._cartridge.trainer))
 
     def _refuse_in_hook(self) -> None:
         if self._in_hook:
             raise RuntimeError("a hook may look at the console, but not run, reset or load it")
 
     def _advance(self, until_cycle: int, goal: Callable[[], bool] | None = None) -> None:
-        """Run to that cycle, the frame's end or a mark where `goal` holds; or a part of the way."""
+        """Runs to that cycle, the frame's end or a mark where `goal` holds; or part of the way."""
         self._refuse_in_hook()
         machine = self._machine
         stopped = machine.run(until_cycle, False)
@@ -443,7 +449,10 @@ class Console:
             mixer.sample_count = 0
 
     def _run_to(self, goals: list[int], s: int | None, start: int, max_cycles: int) -> bool:
-        """Returns whether the CPU got there, with that stack pointer if one is given, in time."""
+        """Runs to a goal, with that stack pointer if given.
+
+        Returns whether it got there in time.
+        """
         limit = start + _checked("max_cycles", max_cycles, NEVER)
         cpu = self._machine.cpu
 

@@ -1,24 +1,24 @@
-"""What the console raises. Each message is one line."""
+"""Defines what the console raises. Each message is one line."""
 
 
 class RomError(ValueError):
-    """The file is not a ROM that this console can run."""
+    """Reports that the file is not a ROM that this console can run."""
 
 
 class RomWarning(UserWarning):
-    """The ROM runs, but perhaps not as its author meant."""
+    """Warns that the ROM runs, but perhaps not as its author meant."""
 
 
 class StateError(ValueError):
-    """The saved state cannot be loaded. The console is as it was."""
+    """Reports that the saved state cannot be loaded. The console is as it was."""
 
 
 class CycleLimitError(RuntimeError):
-    """The program did not get where it was expected in the cycles allowed."""
+    """Reports that the program did not get where it was expected in the cycles allowed."""
 
 
 class JamError(RuntimeError):
-    """The CPU ran an opcode that stops it until the next reset."""
+    """Reports that the CPU ran an opcode that stops it until the next reset."""
 
     def __init__(self, address: int, opcode: int) -> None:
         super().__init__(address, opcode)

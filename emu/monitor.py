@@ -1,4 +1,4 @@
-"""Python's side of the core's monitor: calls, writes, coverage and hazards, in batches."""
+"""Hands Python what the core's monitor saw, in batches: calls, writes, coverage and hazards."""
 
 from collections.abc import Iterable, Iterator
 from itertools import repeat
@@ -45,7 +45,7 @@ class Instruction(NamedTuple):
 
     @staticmethod
     def decode(code: bytes, pc: int) -> "Instruction":
-        """The instruction that `code` begins with, if it lies at `pc`."""
+        """Decodes the instruction that `code` begins with, if it lies at `pc`."""
         opcode = code[0]
         op, mode = Op(OPERATIONS[opcode]), Mode(MODES[opcode])
         code = code[: LENGTHS.get(mode, 2)]
@@ -61,7 +61,7 @@ class Instruction(NamedTuple):
 
 
 class Event(NamedTuple):
-    """Something that the instruction at `pc` did. `cycle` and `s` are as it found them."""
+    """Records what the instruction at `pc` did. `cycle` and `s` are as it found them."""
 
     kind: EventKind
     cycle: int
@@ -74,7 +74,7 @@ class Event(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The console just before an instruction."""
+    """Records the console just before an instruction."""
 
     registers: Registers
     cycle: int
@@ -86,7 +86,7 @@ class Step(NamedTuple):
 
 
 class Monitor:
-    """What `Console.monitor` gives. `events` and `steps` grow until you clear them."""
+    """Holds what `Console.monitor` has seen. `events` and `steps` grow until you clear them."""
 
     def __init__(
         self,
@@ -99,14 +99,14 @@ class Monitor:
         self.events: list[Event] = []
         self.steps: list[Step] = []
         self._observer = observer
-        notes = bytearray([WRITTEN]) * len(memory.data)
-        self._notes = np.frombuffer(notes, np.uint8)
-        self._prg = self._notes[memory.prg_start :]
-        self._cartridge_ram = self._notes[PRG_RAM_START : memory.chr_start]
+        flags = bytearray([WRITTEN]) * len(memory.data)
+        self._byte_flags = np.frombuffer(flags, np.uint8)
+        self._prg = self._byte_flags[memory.prg_start :]
+        self._cartridge_ram = self._byte_flags[PRG_RAM_START : memory.chr_start]
         self._prg[[offset for offset in routines if 0 <= offset < len(self._prg)]] |= ROUTINE
         for address in writes:
             if address < 0x2000:
-                self._notes[address % RAM_SIZE] |= WATCHED
+                self._byte_flags[address % RAM_SIZE] |= WATCHED
             elif 0x6000 <= address < 0x8000 and len(self._cartridge_ram):  # in every bank
                 self._cartridge_ram[(address - 0x6000) % len(self._cartridge_ram) :: 0x2000] |= (
                     WATCHED
@@ -114,20 +114,20 @@ class Monitor:
             else:
                 raise ValueError(f"cannot watch writes to ${address:04X}: there is no RAM there")
         observer.kinds = sum({1 << EventKind(kind) for kind in kinds})
-        observer.notes = notes
+        observer.byte_flags = flags
         observer.waited = 0
 
     @property
     def waited(self) -> int:
-        """Cycles spent so far in loops that changed nothing, such as the wait for vblank."""
+        """Counts the cycles spent in loops that changed nothing, such as the wait for vblank."""
         return self._observer.waited
 
     def executed(self) -> NDArray[np.bool_]:
-        """For each byte of PRG ROM, whether an instruction that begins there has run."""
+        """Says, for each byte of PRG ROM, whether an instruction that begins there has run."""
         return (self._prg & EXECUTED).astype(np.bool_)
 
-    def _lose_power(self, cartridge_ram_lasts: bool) -> None:
-        self._notes[:RAM_SIZE] &= WATCHED
+    def _forget_writes(self, cartridge_ram_lasts: bool) -> None:
+        self._byte_flags[:RAM_SIZE] &= WATCHED
         if not cartridge_ram_lasts:
             self._cartridge_ram &= WATCHED
 

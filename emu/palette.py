@@ -1,4 +1,4 @@
-"""The PPU's colours as RGB, worked out from the video signal that it makes.
+"""Works out the PPU's colours as RGB, from the video signal that it makes.
 
 A colour is a square wave between two voltages: its upper two bits pick the voltages and its
 lower four the phase, in twelfths of the colour carrier. Each emphasis bit weakens the signal
@@ -25,7 +25,7 @@ PHASES = np.arange(12)
 
 @cache
 def shades() -> NDArray[np.uint8]:
-    """RGB, by the three emphasis bits and then the colour."""
+    """Returns RGB, by the three emphasis bits and then the colour."""
     return np.array([[_decode(colour, bits) for colour in range(64)] for bits in range(8)])
 
 

@@ -1,4 +1,4 @@
-"""What differs between one console, or one power-on, and the next. Here it is an input."""
+"""Defines, as inputs, what differs between one console, or one power-on, and the next."""
 
 import hashlib
 import json
@@ -14,7 +14,9 @@ RAM_PATTERNS = {"zeros": b"\x00", "ones": b"\xff", "fceux": b"\x00" * 4 + b"\xff
 
 @dataclass(frozen=True)
 class PowerOn:
-    """`ram` fills the console's and the cartridge's RAM: zeros, ones, fceux, or random by `seed`.
+    """Says how a console starts.
+
+    `ram` fills the console's and the cartridge's RAM: zeros, ones, fceux, or random by `seed`.
 
     `alignment` is how many master clocks the PPU's divider starts after the CPU's.
     """
@@ -35,7 +37,7 @@ class PowerOn:
 
 @dataclass(frozen=True)
 class Chips:
-    """Where chips, or the references on them, differ. The defaults pass the hardware tests.
+    """Chooses where chips, or the references on them, differ. The defaults pass the hardware tests.
 
     `magic` is the constant in the unstable opcodes $8B and $AB. With `stable_stores`, $93, $9B,
     $9C, $9E and $9F keep their address when it crosses a page, as older 6502 references say.
@@ -59,7 +61,7 @@ class Chips:
 
 
 class Shortcut(Flag):
-    """Ways of running faster. None of them changes a result; tests compare them on and off."""
+    """Names the ways of running faster. None changes a result; tests compare them on and off."""
 
     NONE = 0
     CATCH_UP = auto()  # the PPU runs only when touched or due. The others need this one

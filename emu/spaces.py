@@ -1,4 +1,4 @@
-"""The CPU's and the PPU's address spaces, as sequences that can be looked at without effect."""
+"""Presents the CPU's and the PPU's address spaces as sequences, which reading does not disturb."""
 
 import operator
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from emu.views import MachineViews
 
 
 class AddressSpace(ABC):
-    """`space[addr]` is an int and `space[start:stop]` is bytes. RAM can be assigned to."""
+    """Gives an int for `space[addr]` and bytes for `space[start:stop]`. RAM can be assigned to."""
 
     _size: int
 
@@ -50,7 +50,10 @@ class AddressSpace(ABC):
         return self._views().guard
 
     def _addresses(self, where: SupportsIndex | slice) -> range:
-        """Unlike a list's, a slice that runs off the end is an error."""
+        """Returns the addresses meant.
+
+        Unlike a list's, a slice that runs off the end is an error.
+        """
         if not isinstance(where, slice):
             addr = operator.index(where)
             where = slice(addr, addr + 1)

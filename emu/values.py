@@ -1,4 +1,4 @@
-"""The plain values that go into and come out of a `Console`."""
+"""Defines the plain values that go into and come out of a `Console`."""
 
 from dataclasses import dataclass
 from enum import IntFlag
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Button(IntFlag):
-    """In the order in which a pad reports them."""
+    """Names the buttons, in the order in which a pad reports them."""
 
     A = 1
     B = 2
@@ -51,7 +51,7 @@ class CallResult:
 
 
 class Visit(NamedTuple):
-    """The CPU just before it ran the instruction at `pc`."""
+    """Records the CPU just before it ran the instruction at `pc`."""
 
     pc: int
     cycle: int
@@ -63,7 +63,7 @@ class Visit(NamedTuple):
 
 
 class Access(NamedTuple):
-    """One cycle on the CPU's bus."""
+    """Records one cycle on the CPU's bus."""
 
     address: int
     value: int

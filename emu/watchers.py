@@ -1,4 +1,4 @@
-"""Python's side of the core's observer: who is watching which address, and their results."""
+"""Tracks, for the core's observer, who is watching which address, and hands out the results."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -11,11 +11,14 @@ from emu.values import Access, Visit
 
 
 class Watchers:
-    """Any number of watches may overlap, and end in any order. Only the monitor is single."""
+    """Keeps the open watches, which may overlap and end in any order.
+
+    Only the monitor is single.
+    """
 
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
-        self.users: Counter[tuple[int, int]] = Counter()  # by address and mark
+        self.mark_counts: Counter[tuple[int, int]] = Counter()  # by address and mark
         self.hooks: dict[object, tuple[int, Callable[[], object]]] = {}
         self.visit_lists: dict[object, tuple[frozenset[int], list[Visit]]] = {}
         self.access_lists: dict[object, list[Access]] = {}
@@ -26,18 +29,18 @@ class Watchers:
         keys = [(address, mark) for address in addresses]
         marks = self.observer.marks
         for key in keys:
-            self.users[key] += 1
+            self.mark_counts[key] += 1
             marks[key[0]] |= mark
-        self.observer.marking = bool(self.users)
+        self.observer.has_marks = bool(self.mark_counts)
         try:
             yield
         finally:
             for key in keys:
-                self.users[key] -= 1
-                if not self.users[key]:
-                    del self.users[key]
+                self.mark_counts[key] -= 1
+                if not self.mark_counts[key]:
+                    del self.mark_counts[key]
                     marks[key[0]] &= ~mark
-            self.observer.marking = bool(self.users)
+            self.observer.has_marks = bool(self.mark_counts)
 
     @contextmanager
     def hook(self, address: int, callback: Callable[[], object]) -> Iterator[None]:
@@ -63,12 +66,12 @@ class Watchers:
     def accesses(self) -> Iterator[list[Access]]:
         token = object()
         self.access_lists[token] = []
-        self.observer.tracing = True
+        self.observer.recording_bus = True
         try:
             yield self.access_lists[token]
         finally:
             del self.access_lists[token]
-            self.observer.tracing = bool(self.access_lists)
+            self.observer.recording_bus = bool(self.access_lists)
 
     @contextmanager
     def monitoring(
@@ -82,16 +85,16 @@ class Watchers:
         if self.monitor:
             raise RuntimeError("a console has one monitor at a time")
         self.monitor = Monitor(self.observer, memory, routines, writes, kinds)
-        self.observer.monitoring, self.observer.logging = True, steps
+        self.observer.monitoring, self.observer.recording_steps = True, steps
         try:
             yield self.monitor
         finally:
             self.monitor = None
-            self.observer.monitoring = self.observer.logging = False
+            self.observer.monitoring = self.observer.recording_steps = False
 
-    def lose_power(self, cartridge_ram_lasts: bool) -> None:
+    def forget_writes(self, cartridge_ram_lasts: bool) -> None:
         if self.monitor:
-            self.monitor._lose_power(cartridge_ram_lasts)
+            self.monitor._forget_writes(cartridge_ram_lasts)
 
     def call_hooks(self, pc: int) -> None:
         for address, callback in list(self.hooks.values()):
@@ -99,7 +102,7 @@ class Watchers:
                 callback()
 
     def collect(self) -> None:
-        """Empty the core's buffers into the watchers' lists."""
+        """Empties the core's buffers into the watchers' lists."""
         observer = self.observer
         if self.monitor:
             self.monitor._collect()

@@ -1,4 +1,4 @@
-"""`python -m emu.compiler`: rebuild the core in place, if its source has changed."""
+"""Rebuilds the core in place, if its source has changed."""
 
 import argparse
 import sys

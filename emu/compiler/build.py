@@ -26,15 +26,15 @@ DIRECTIVES = {
 
 
 class BuildError(Exception):
-    """The core's source is at fault."""
+    """Reports a fault in the core's source."""
 
 
 class NoCompilerError(BuildError):
-    """The machine is: it has no working C compiler, or no Python headers."""
+    """Reports that the machine has no working C compiler, or no Python headers."""
 
 
 def build(folder: Path, *, checked: bool = False) -> Path:
-    """Compile the core into `folder`. A `checked` build aborts on any index out of bounds."""
+    """Compiles the core into `folder`. A `checked` build aborts on any index out of bounds."""
     unit = translate(importlib.import_module(name) for name in core_modules())
     unit.add(f"SOURCE_HASH = {source_hash()!r}")
     return compile_unit(unit, EXTENSION, folder, checked=checked)

@@ -1,4 +1,4 @@
-"""The hook through which pip, uv and build compile the core into a wheel."""
+"""Compiles the core into a wheel, as a hook for pip, uv and build."""
 
 import shutil
 import sys

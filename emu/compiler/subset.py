@@ -1,4 +1,4 @@
-"""The Python that means the same in C. Anything else in a chip's methods is refused by line."""
+"""Refuses, by file and line, any Python in a chip's methods that would not mean the same in C."""
 
 import ast
 from pathlib import Path
@@ -21,7 +21,7 @@ class UnsupportedError(Exception):
 
 
 def check(function: ast.FunctionDef, file: Path) -> None:
-    """`function` has had its docstring removed."""
+    """Raises `UnsupportedError` unless the function, less its docstring, keeps to the subset."""
     arguments = function.args
     if arguments.defaults or arguments.kwonlyargs or arguments.vararg or arguments.kwarg:
         raise UnsupportedError(file, function.lineno, "anything but plain positional parameters")
@@ -31,13 +31,13 @@ def check(function: ast.FunctionDef, file: Path) -> None:
 
 def _check(node: ast.AST, parent: ast.AST, file: Path, line: int) -> None:
     line = getattr(node, "lineno", line)
-    if cause := _objection(node, parent):
+    if cause := _unsupported_cause(node, parent):
         raise UnsupportedError(file, line, cause)
     for child in ast.iter_child_nodes(node):
         _check(child, node, file, line)
 
 
-def _objection(node: ast.AST, parent: ast.AST) -> str | None:
+def _unsupported_cause(node: ast.AST, parent: ast.AST) -> str | None:
     match node:
         case ast.Constant(value=value) if not isinstance(value, int):
             return f"the literal {value!r}: only integers and booleans"

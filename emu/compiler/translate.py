@@ -51,7 +51,7 @@ def _shift_right(value: cython.longlong, count: cython.ulonglong) -> cython.long
 
 @dataclass
 class Unit:
-    """Generated source, and where each of its statements came from."""
+    """Holds generated source, and where each of its statements came from."""
 
     lines: list[str] = field(default_factory=list)
     origins: dict[int, str] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Translator:
         return self.unit
 
     def claim(self, name: str, value: object, file: Path, line: int) -> bool:
-        """Reserve a name in the joined unit. Returns whether it is new."""
+        """Reserves a name in the joined unit. Returns whether it is new."""
         if name not in self.globals:
             self.globals[name] = value
             return True
@@ -257,7 +257,7 @@ class Inliner(ast.NodeTransformer):
 
 
 def _definition(thing: type | FunctionType) -> tuple[Path, ast.ClassDef | ast.FunctionDef]:
-    """A fresh syntax tree, with the line numbers of the real file."""
+    """Returns a fresh syntax tree, with the line numbers of the real file."""
     lines, first = inspect.getsourcelines(thing)
     (node,) = ast.parse(textwrap.dedent("".join(lines))).body
     assert isinstance(node, ast.ClassDef | ast.FunctionDef)
@@ -320,7 +320,7 @@ def _declaration(declared: Field, file: Path, line: int) -> str:
 
 
 def _array_views(part: type) -> str:
-    """Python sees an inline array as a memoryview, which must not outlive the part.
+    """Generates Python's access to inline arrays, as memoryviews that must not outlive the part.
 
     A public C array would be copied, and a byte array cut at its first zero.
     """
@@ -336,7 +336,7 @@ def _array_views(part: type) -> str:
 
 
 def _entry_point(method: ast.FunctionDef, result: str) -> str:
-    """The method as Python calls it: the C function, with the GIL released."""
+    """Generates the method as Python calls it: the C function, with the GIL released."""
     call = f"self._c_{method.name}({', '.join(each.arg for each in method.args.args[1:])})"
     head = f"def {method.name}({ast.unparse(method.args)}):\n"
     if result == SCALARS[type(None)]:

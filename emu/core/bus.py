@@ -1,4 +1,4 @@
-"""The CPU's bus, and with it the passing of time: each read or write is one cycle.
+"""Models the CPU's bus, and with it the passing of time: each read or write is one cycle.
 
 Most cycles touch plain memory while no other chip has anything to say, and cost a deadline
 compare and a page lookup. The rest are full cycles: DMA may halt the CPU, the chips concerned
@@ -10,15 +10,15 @@ from typing import Annotated, Final, final
 
 from emu.core.apu.apu import Apu
 from emu.core.controllers import Controllers
-from emu.core.dma import Dma, Turn
-from emu.core.loops import Loops
+from emu.core.dma import Dma, DmaAccess
 from emu.core.mappers.mapper import Mapper
 from emu.core.memory import PAGE_BITS, PAGE_MASK, UNMAPPED, Memory
 from emu.core.observer import Observer
 from emu.core.part import UNSAVED, Part
-from emu.core.ppu.pacer import Pacer
+from emu.core.ppu.catch_up import PpuCatchUp
 from emu.core.ppu.ports import Ports
 from emu.core.timing import CLOCKS_PER_CYCLE, IRQ_SAMPLE, NEVER, NMI_SAMPLE
+from emu.core.wait_loops import WaitLoopDetector
 
 NMI: Final = 1
 IRQ: Final = 2
@@ -29,12 +29,12 @@ class Bus(Part):
     memory: Memory
     mapper: Mapper
     ports: Ports
-    pacer: Pacer
+    ppu_catch_up: PpuCatchUp
     apu: Apu
     dma: Dma
     controllers: Controllers
     observer: Observer
-    loops: Loops
+    wait_loops: WaitLoopDetector
 
     clock: int  # when the next cycle begins
     data: int  # the external data bus, which keeps its value while nothing drives it
@@ -48,18 +48,18 @@ class Bus(Part):
     lock_step: Annotated[bool, UNSAVED]
     pause_at: Annotated[int, UNSAVED]  # the run stops at the first instruction from this clock
     frame_over: Annotated[bool, UNSAVED]
-    rereads: Annotated[int, UNSAVED]
+    status_rereads: Annotated[int, UNSAVED]
 
     def __init__(self, mapper: Mapper, ports: Ports, apu: Apu, observer: Observer) -> None:
         self.memory = mapper.memory
         self.mapper = mapper
         self.ports = ports
-        self.pacer = ports.pacer
+        self.ppu_catch_up = ports.ppu_catch_up
         self.apu = apu
         self.dma = Dma(apu.dmc)
         self.controllers = Controllers()
         self.observer = observer
-        self.loops = Loops()
+        self.wait_loops = WaitLoopDetector()
 
     def read(self, addr: int) -> int:
         page = self.memory.cpu_reads[addr >> PAGE_BITS & 63]
@@ -76,7 +76,7 @@ class Bus(Part):
             self.full_write(addr & 0xFFFF, value & 0xFF)
             return
         self.clock += CLOCKS_PER_CYCLE
-        self.loops.disturbed = True
+        self.wait_loops.disturbed = True
         self.memory.data[page + (addr & PAGE_MASK)] = value & 0xFF
         self.data = self.internal_data = value
 
@@ -87,15 +87,15 @@ class Bus(Part):
     def cycle(self) -> int:
         return self.clock // CLOCKS_PER_CYCLE
 
-    def wake(self) -> None:
-        """Forget the deadlines, because something changed behind the bus's back."""
+    def clear_deadlines(self) -> None:
+        """Forgets the deadlines, because something changed behind the bus's back."""
         self.deadline = 0
         self.ppu_deadline = 0
         self.ports.steady_until = 0
 
     def skip_idle_laps(self, registers: int) -> None:
         until = min(self.deadline, self.pause_at)
-        self.clock += self.loops.idle_clocks(registers, self.clock, until)
+        self.clock += self.wait_loops.idle_clocks(registers, self.clock, until)
 
     # Full cycles
 
@@ -109,36 +109,36 @@ class Bus(Part):
             self.begin_cycle()
         value = self.internal_data = self.decode_read(addr, addr)
         self.end_cycle()
-        self.plan()
+        self.update_deadline()
         return value
 
     def reread_status(self) -> int:
         self.data = self.internal_data = self.ports.reread_status(self.clock)
         self.clock += CLOCKS_PER_CYCLE
-        self.loops.limit = self.ports.steady_until
-        self.rereads += 1
+        self.wait_loops.limit = self.ports.steady_until
+        self.status_rereads += 1
         return self.data & 0xFF
 
     def full_write(self, addr: int, value: int) -> None:
         self.begin_cycle()
         self.decode_write(addr, value)
         self.end_cycle()
-        self.plan()
+        self.update_deadline()
 
     def dma_cycle(self, cpu_addr: int) -> None:
         match self.dma.arbitrate(self.cycle()):
-            case Turn.DMC_READ:
+            case DmaAccess.DMC_READ:
                 sample = self.decode_read(self.apu.dmc.address, cpu_addr)
                 self.apu.dmc.deliver(sample, self.cycle())
-            case Turn.OAM_READ:
+            case DmaAccess.OAM_READ:
                 self.dma.oam_byte = self.decode_read(self.dma.oam_source, cpu_addr)
-            case Turn.OAM_WRITE:
+            case DmaAccess.OAM_WRITE:
                 self.decode_write(0x2004, self.dma.oam_byte & 0xFF)
             case _:  # the halted CPU repeats its read, side effects and all
                 self.internal_data = self.decode_read(cpu_addr, cpu_addr)
 
     def begin_cycle(self) -> None:
-        self.loops.disturbed = True
+        self.wait_loops.disturbed = True
         self.requests_before = self.requests
         self.apu.run_to(self.cycle())
 
@@ -151,28 +151,31 @@ class Bus(Part):
         self.clock += CLOCKS_PER_CYCLE
 
     def sample_ppu(self) -> None:
-        """NMI is an edge seen once a cycle, so a flag that is cleared in time raises none."""
-        self.pacer.run_to(self.clock + NMI_SAMPLE)
-        line = self.pacer.ppu.nmi_line(self.clock + NMI_SAMPLE)
+        """Samples the NMI line.
+
+        It is an edge seen once a cycle, so a flag cleared in time raises none.
+        """
+        self.ppu_catch_up.run_to(self.clock + NMI_SAMPLE)
+        line = self.ppu_catch_up.ppu.nmi_line(self.clock + NMI_SAMPLE)
         if line and not self.nmi_line:
             self.requests |= NMI
         self.nmi_line = line
-        self.pacer.run_to(self.clock + IRQ_SAMPLE)
-        if self.pacer.ppu.frame_ended:
+        self.ppu_catch_up.run_to(self.clock + IRQ_SAMPLE)
+        if self.ppu_catch_up.ppu.frame_ended:
             # Noticed here and nowhere else, so that pausing a run cannot move a frame's end.
-            self.pacer.ppu.frame_ended = False
+            self.ppu_catch_up.ppu.frame_ended = False
             self.frame_over = True
             self.pause_at = 0
         self.ppu_deadline = 0 if self.lock_step else self.ports.forecast.next_event() - IRQ_SAMPLE
 
-    def plan(self) -> None:
-        """Work out the next deadline. Early is harmless; late is a bug."""
+    def update_deadline(self) -> None:
+        """Works out the next deadline. Early is harmless; late is a bug."""
         if (
             self.requests != self.requests_before
             or self.clock - CLOCKS_PER_CYCLE <= self.mapper.irq_since < NEVER
             or self.dma.halts_cpu()
-            or self.controllers.settling()
-            or self.observer.tracing
+            or self.controllers.has_pending_change()
+            or self.observer.recording_bus
         ):
             self.deadline = 0
         else:
@@ -181,7 +184,7 @@ class Bus(Part):
     # Address decoding
 
     def decode_read(self, addr: int, cpu_addr: int) -> int:
-        """`addr` is on the pins. During DMA it is not the CPU's own address, `cpu_addr`."""
+        """Reads `addr`, which is on the pins. During DMA it is not the CPU's own, `cpu_addr`."""
         offset = self.memory.cpu_offset(addr)
         if offset != UNMAPPED:
             self.data = self.memory.data[offset]
@@ -216,15 +219,15 @@ class Bus(Part):
         elif addr < 0x4020:
             self.apu.write(addr, value, self.cycle())
         else:
-            if self.mapper.concerns_ppu(addr, value):
-                self.pacer.run_to(self.clock)
+            if self.mapper.affects_ppu(addr, value):
+                self.ppu_catch_up.run_to(self.clock)
                 self.ppu_deadline = 0
             self.mapper.write(addr, value, self.cycle())
         self.data = self.internal_data = value
         self.observer.record_access(addr, value, True)
 
     def peek(self, addr: int) -> int:
-        """What a read would give, without its side effects or its time."""
+        """Returns what a read would give, without its side effects or its time."""
         offset = self.memory.cpu_offset(addr)
         if offset != UNMAPPED:
             return self.memory.data[offset]

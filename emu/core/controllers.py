@@ -1,4 +1,4 @@
-"""Two standard pads, as an NES (not a Famicom) reads them at $4016 and $4017.
+"""Models two standard pads, as an NES (not a Famicom) reads them at $4016 and $4017.
 
 Each pad is a shift register that follows its buttons while the strobe is high.
 """
@@ -21,12 +21,12 @@ class Controllers(Part):
     def write(self, value: int) -> None:
         self.strobe_written = value & 1 != 0
 
-    def settling(self) -> bool:
+    def has_pending_change(self) -> bool:
         return self.strobe != self.strobe_written
 
     def end_cycle(self, cycle: int) -> None:
-        """The pin changes only as a get cycle ends (AccuracyCoin, Controller Strobing)."""
-        if self.settling() and is_get_cycle(cycle):
+        """Moves the strobe pin, only as a get cycle ends (AccuracyCoin, Controller Strobing)."""
+        if self.has_pending_change() and is_get_cycle(cycle):
             self.strobe = self.strobe_written
             self.shifters[0] = self.buttons[0]
             self.shifters[1] = self.buttons[1]

@@ -1,4 +1,4 @@
-"""The 2A03's 6502: all 256 opcodes, with no decimal mode.
+"""Models the 2A03's 6502: all 256 opcodes, with no decimal mode.
 
 Each call to the bus is one cycle, so every access that the chip makes is written out, the
 useless ones too: they matter when they land on a register. The CPU owns its registers and
@@ -37,14 +37,14 @@ class Cpu(Part):
     magic: Annotated[int, UNSAVED]  # bits that ANE and LXA take as set, whatever A holds
     stable_stores: Annotated[bool, UNSAVED]  # see `store_unstable`
     polled: Annotated[int, UNSAVED]  # interrupts that the running instruction has noticed
-    heeded: Annotated[int, UNSAVED]  # NMI | IRQ, unless a routine is being timed
+    interrupt_mask: Annotated[int, UNSAVED]  # NMI | IRQ, unless a routine is being timed
 
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
-        self.heeded = NMI | IRQ
+        self.interrupt_mask = NMI | IRQ
 
     def step(self) -> None:
-        """Run one instruction, then enter an interrupt handler if the instruction polled one."""
+        """Runs one instruction, then enters an interrupt handler if the instruction polled one."""
         if self.jammed:
             self.bus.read(0xFFFF)
             return
@@ -188,7 +188,10 @@ class Cpu(Part):
                 self.execute_unofficial(op, mode)
 
     def execute_unofficial(self, op: int, mode: int) -> None:
-        """Most of these are two official operations that the decoder selects at once."""
+        """Runs an unofficial opcode.
+
+        Most are two official ones that the decoder selects at once.
+        """
         match op:
             case Op.SLO:
                 self.a = self.set_nz(self.modify(Op.ASL, mode) | self.a)
@@ -240,9 +243,9 @@ class Cpu(Part):
     # Interrupts
 
     def poll(self) -> None:
-        """Called after a cycle, this sees the interrupt lines as they were before that cycle."""
+        """Notes the interrupt lines as they were before the cycle that has just run."""
         allowed = NMI if self.irq_disabled else NMI | IRQ
-        self.polled |= self.bus.requests_before & self.heeded & allowed
+        self.polled |= self.bus.requests_before & self.interrupt_mask & allowed
 
     def last_read(self, addr: int) -> int:
         value = self.bus.read(addr)
@@ -254,19 +257,19 @@ class Cpu(Part):
         self.poll()
 
     def interrupt(self, break_flag: int) -> None:
-        """The last five cycles of BRK, IRQ and NMI. None polls: a handler always gets to start."""
+        """Runs the last five cycles of BRK, IRQ and NMI. None polls, so a handler always starts."""
         self.push_pc()
         # The vector is chosen only now, so an NMI can take over a BRK or an IRQ
         # (cpu_interrupts_v2, 2 and 3).
         vector = IRQ_VECTOR
-        if self.bus.requests & self.heeded & NMI:
+        if self.bus.requests & self.interrupt_mask & NMI:
             self.bus.acknowledge_nmi()
             vector = NMI_VECTOR
         self.push(self.status() | break_flag)
         self.enter(vector)
 
     def reset(self) -> None:
-        """An interrupt whose three pushes are reads."""
+        """Runs the reset sequence, an interrupt whose three pushes are reads."""
         self.jammed = False
         self.bus.read(self.pc)
         self.bus.read(self.pc)
@@ -281,7 +284,7 @@ class Cpu(Part):
         self.pc = self.bus.read(vector + 1) << 8 | low
 
     def call(self, addr: int) -> None:
-        """Six cycles of a JSR that is not in memory. Its RTS comes back to the present PC."""
+        """Runs the six cycles of a JSR that is not in memory. Its RTS returns to the present PC."""
         for _ in range(4):
             self.bus.read(STACK | self.s)
         self.pc = (self.pc - 1) & 0xFFFF
@@ -303,12 +306,15 @@ class Cpu(Part):
         return self.fetch() << 8 | low
 
     def read_pointer(self, addr: int) -> int:
-        """The carry never reaches the high byte, so a pointer at $xxFF wraps within its page."""
+        """Reads a pointer.
+
+        No carry reaches the high byte, so one at $xxFF wraps within its page.
+        """
         low = self.bus.read(addr)
         return self.bus.read(addr & 0xFF00 | (addr + 1) & 0xFF) << 8 | low
 
     def address(self, mode: int, writing: bool) -> int:
-        """Run the cycles between the opcode and the operand's own access."""
+        """Runs the cycles between the opcode and the operand's own access."""
         match mode:
             case Mode.ZP:
                 return self.fetch()
@@ -336,7 +342,7 @@ class Cpu(Part):
         return (base + index) & 0xFF
 
     def indexed(self, base: int, index: int, writing: bool) -> int:
-        """The high byte is carried a cycle late. A read gambles that there is no carry."""
+        """Adds an index. The high byte is carried a cycle late, and a read assumes no carry."""
         addr = (base + index) & 0xFFFF
         uncarried = base & 0xFF00 | addr & 0xFF
         if writing or uncarried != addr:
@@ -368,7 +374,7 @@ class Cpu(Part):
         return value
 
     def store_unstable(self, mode: int, value: int) -> None:
-        """The value shares an internal bus with the address's high byte, and each masks the other.
+        """Stores a value that shares a bus with the address's high byte: each masks the other.
 
         A DMA just before the write gives that bus time to clear (AccuracyCoin, SHA to SHY).
         """
@@ -383,7 +389,7 @@ class Cpu(Part):
         self.last_write(addr, value if halted else value & ((base >> 8) + 1))
 
     def branch(self, taken: bool) -> None:
-        """A taken branch polls again only if it crosses a page (cpu_interrupts_v2, 5)."""
+        """Runs a branch. Taken, it polls again only if it crosses a page (cpu_interrupts_v2, 5)."""
         offset = self.last_read(self.advance())
         if taken:
             self.bus.read(self.pc)
@@ -405,7 +411,7 @@ class Cpu(Part):
             self.loop_back()
 
     def loop_back(self) -> None:
-        if not self.polled and self.bus.loops.may_be_idle():
+        if not self.polled and self.bus.wait_loops.may_be_idle():
             self.bus.skip_idle_laps(self.pack_registers())
 
     def push(self, value: int) -> None:
@@ -442,7 +448,7 @@ class Cpu(Part):
         return self.set_nz((register - value) & 0xFF)
 
     def shift(self, op: int, value: int) -> int:
-        """The operations that can work on memory in place: shifts, rotates, INC and DEC."""
+        """Does an operation that can work on memory in place: a shift, a rotate, INC or DEC."""
         match op:
             case Op.ASL | Op.ROL:
                 result = value << 1 | (op == Op.ROL and self.carry)
@@ -466,7 +472,7 @@ class Cpu(Part):
         )
 
     def pack_registers(self) -> int:
-        """PC, A, X, Y, S and P, as seven bytes."""
+        """Returns PC, A, X, Y, S and P, as seven bytes."""
         packed = (self.pc << 8 | self.a) << 8 | self.x
         return ((packed << 8 | self.y) << 8 | self.s) << 8 | self.status()
 

@@ -1,4 +1,4 @@
-"""The arbiter of the 2A03's two DMA units: OAM (256 bytes to $2004) and DMC (one sample byte).
+"""Arbitrates between the 2A03's DMA units: OAM (256 bytes to $2004) and DMC (one sample byte).
 
 It decides who has the bus in each cycle that the CPU is halted; the bus makes the access.
 Both units read only on get cycles, and the DMC wins when they want the same one.
@@ -12,7 +12,7 @@ from emu.core.part import Part
 from emu.core.timing import is_get_cycle
 
 
-class Turn(IntEnum):
+class DmaAccess(IntEnum):
     WAIT = auto()  # a halt, dummy or alignment cycle
     DMC_READ = auto()
     OAM_READ = auto()
@@ -42,20 +42,20 @@ class Dma(Part):
         return self.oam_active or self.dmc_ready or self.dmc.wants_sample()
 
     def arbitrate(self, cycle: int) -> int:
-        turn: int = Turn.WAIT
+        access: int = DmaAccess.WAIT
         if not is_get_cycle(cycle):
             if self.oam_holds_byte:
-                turn = Turn.OAM_WRITE
+                access = DmaAccess.OAM_WRITE
                 self.oam_holds_byte = False
                 self.oam_source = (self.oam_source + 1) & 0xFFFF
                 self.oam_active = self.oam_source & 0xFF != 0
         elif self.dmc_ready:
-            turn = Turn.DMC_READ
+            access = DmaAccess.DMC_READ
             self.dmc_ready = False
         else:
             self.dmc_ready = self.dmc.wants_sample()
             if self.oam_ready:
-                turn = Turn.OAM_READ
+                access = DmaAccess.OAM_READ
                 self.oam_holds_byte = True
         self.oam_ready = self.oam_active
-        return turn
+        return access

@@ -1,4 +1,4 @@
-"""The whole console: wires the chips together and runs them. Python enters the core only here.
+"""Wires the chips together into a console, and runs them. Python enters the core only here.
 
 Every entry that advances time leaves the PPU and APU caught up with the CPU, so whatever is
 looked at or saved afterwards is current.
@@ -13,7 +13,7 @@ from emu.core.mappers.mapper import Mapper
 from emu.core.memory import PAGE_BITS, UNMAPPED, Memory
 from emu.core.observer import RECORD, STOP, Observer
 from emu.core.part import UNSAVED, Part, entry
-from emu.core.ppu.pacer import Pacer
+from emu.core.ppu.catch_up import PpuCatchUp
 from emu.core.ppu.picture import palette_index
 from emu.core.ppu.ports import Ports
 from emu.core.ppu.ppu import Ppu
@@ -26,7 +26,7 @@ class Machine(Part):
     cpu: Cpu
     bus: Bus
     ppu: Ppu
-    pacer: Pacer
+    ppu_catch_up: PpuCatchUp
     ports: Ports
     apu: Apu
     mapper: Mapper
@@ -40,8 +40,8 @@ class Machine(Part):
         self.memory = mapper.memory
         self.observer = observer
         self.ppu = Ppu(mapper, alignment)
-        self.pacer = Pacer(self.ppu)
-        self.ports = Ports(self.pacer)
+        self.ppu_catch_up = PpuCatchUp(self.ppu)
+        self.ports = Ports(self.ppu_catch_up)
         self.apu = Apu()
         self.bus = Bus(mapper, self.ports, self.apu, observer)
         self.cpu = Cpu(self.bus)
@@ -56,20 +56,20 @@ class Machine(Part):
 
     @entry
     def reset(self) -> None:
-        """The button of a front-loading NES resets the 2A03 and the PPU, not the cartridge."""
+        """Resets the 2A03 and the PPU but not the cartridge, as in a front-loading NES."""
         self.ports.reset()
         self.apu.reset(self.bus.cycle())
         self.bus.acknowledge_nmi()
-        self.bus.wake()
+        self.bus.clear_deadlines()
         self.stepper.forget_history()
         self.cpu.reset()
         self.catch_up()
 
     @entry
     def rebuild(self) -> None:
-        """Derive again what saved states leave out."""
+        """Derives again what saved states leave out."""
         self.mapper.map()
-        self.bus.wake()
+        self.bus.clear_deadlines()
         self.stepper.forget_history()
 
     @entry
@@ -78,14 +78,14 @@ class Machine(Part):
 
     @entry
     def run(self, until_cycle: int, resuming: bool) -> bool:
-        """Run to that cycle or the frame's end, whichever is first; or stop early for the observer.
+        """Runs to that cycle or the frame's end, whichever is first, or stops for the observer.
 
         Returns whether it stopped at a STOP mark. `resuming` passes over one at the start.
         """
         self.bus.pause_at = min(until_cycle, NEVER // CLOCKS_PER_CYCLE) * CLOCKS_PER_CYCLE
-        self.bus.loops.disturbed = True  # Python may have changed anything
+        self.bus.wait_loops.disturbed = True  # Python may have changed anything
         stopped = False
-        if self.observer.marking or self.observer.tracing or self.observer.monitoring:
+        if self.observer.has_marks or self.observer.recording_bus or self.observer.monitoring:
             stopped = self.run_observed(resuming)
         else:
             while self.bus.clock < self.bus.pause_at:
@@ -97,7 +97,7 @@ class Machine(Part):
         while self.bus.clock < self.bus.pause_at and not self.observer.nearly_full():
             mark = self.observer.marks[self.cpu.pc & 0xFFFF]
             if mark and not self.cpu.jammed:
-                self.bus.loops.disturbed = True  # a loop that is being watched must really run
+                self.bus.wait_loops.disturbed = True  # a loop that is being watched must really run
                 if mark & STOP and not resuming:
                     return True
                 if mark & RECORD:
@@ -112,7 +112,7 @@ class Machine(Part):
         return False
 
     def catch_up(self) -> None:
-        self.pacer.run_to(self.bus.clock)
+        self.ppu_catch_up.run_to(self.bus.clock)
         self.apu.catch_up(self.bus.cycle())
         if self.bus.frame_over:
             self.bus.frame_over = False

@@ -1,4 +1,4 @@
-"""All RAM and ROM in one block, and the page tables through which the CPU and PPU see it.
+"""Holds all RAM and ROM in one block, and the page tables through which the CPU and PPU see it.
 
 A page is 1 KiB. Its table entry is an offset into the block, or UNMAPPED where a register or
 nothing answers. Mappers fill the tables. Bank numbers wrap round the chip's size, as they do
@@ -22,7 +22,7 @@ PRG_RAM_START: Final = NAMETABLES_START + NAMETABLES_SIZE
 
 
 class Mirroring(IntEnum):
-    """Which nametable answers at $2000, $2400, $2800 and $2C00: two bits each, lowest first."""
+    """Says which nametable is at $2000, $2400, $2800 and $2C00: two bits each, lowest first."""
 
     LOWER = 0b00_00_00_00
     UPPER = 0b01_01_01_01
@@ -48,7 +48,7 @@ class Memory(Part):
     ppu_writes: Annotated[list[int], 16, UNSAVED]
 
     def __init__(self, prg_size: int, prg_ram_size: int, chr_size: int, chr_is_ram: bool) -> None:
-        """Sizes are whole pages, and only `prg_ram_size` may be 0."""
+        """Lays out the block. Sizes are whole pages, and only `prg_ram_size` may be 0."""
         self.prg_ram_size = prg_ram_size
         self.chr_start = PRG_RAM_START + prg_ram_size
         self.chr_size = chr_size
@@ -76,7 +76,7 @@ class Memory(Part):
             offset = offset + KIB if offset + KIB < self.prg_size else 0
 
     def map_prg_ram(self, bank: int, writable: bool) -> None:
-        """Show 8 KiB of the cartridge's RAM at $6000, if it has any."""
+        """Shows 8 KiB of the cartridge's RAM at $6000, if it has any."""
         if self.prg_ram_size == 0:
             return
         offset = (bank & 0xFF) * 8 * KIB % self.prg_ram_size
@@ -99,7 +99,7 @@ class Memory(Part):
             self.ppu_writes[page] = self.ppu_reads[page]
 
     def cpu_offset(self, addr: int) -> int:
-        """Where in the block the CPU reads this address, or UNMAPPED."""
+        """Returns where in the block the CPU reads this address, or UNMAPPED."""
         page = self.cpu_reads[addr >> PAGE_BITS & 63]
         return UNMAPPED if page == UNMAPPED else page + (addr & PAGE_MASK)
 

@@ -1,4 +1,4 @@
-"""Bitmaps and buffers for watching a run, so that Python is entered once a batch.
+"""Holds bitmaps and buffers for watching a run, so that Python is entered once a batch.
 
 Nothing here is part of the console or of a saved state, and unused it costs nothing.
 """
@@ -24,23 +24,23 @@ STEP_SIZE: Final = 6
 @final
 class Observer(Part):
     marks: Annotated[bytearray, 0x10000, UNSAVED]
-    marking: Annotated[bool, UNSAVED]  # whether any mark is set
+    has_marks: Annotated[bool, UNSAVED]  # whether any mark is set
 
     visit_count: Annotated[int, UNSAVED]
     visit_cycles: Annotated[list[int], MAX_VISITS, UNSAVED]
     visit_registers: Annotated[list[int], MAX_VISITS, UNSAVED]  # bytes: PC (two), A, X, Y, S, P
 
-    tracing: Annotated[bool, UNSAVED]
+    recording_bus: Annotated[bool, UNSAVED]
     access_count: Annotated[int, UNSAVED]
     accesses: Annotated[list[int], MAX_ACCESSES, UNSAVED]  # bytes: address (two), value, written
 
     monitoring: Annotated[bool, UNSAVED]  # whether instructions run through the `Stepper`
-    notes: Annotated[bytearray, UNSAVED]  # while they do, a byte for each of the memory block
+    byte_flags: Annotated[bytearray, UNSAVED]  # while they do, a byte for each of the memory block
     kinds: Annotated[int, UNSAVED]  # a bit for each `EventKind` to list
     waited: Annotated[int, UNSAVED]
     event_count: Annotated[int, UNSAVED]
     events: Annotated[list[int], MAX_EVENTS * EVENT_SIZE, UNSAVED]
-    logging: Annotated[bool, UNSAVED]
+    recording_steps: Annotated[bool, UNSAVED]
     step_count: Annotated[int, UNSAVED]
     steps: Annotated[list[int], MAX_STEPS * STEP_SIZE, UNSAVED]
 
@@ -51,7 +51,7 @@ class Observer(Part):
             self.visit_count += 1
 
     def record_access(self, addr: int, value: int, written: bool) -> None:
-        if self.tracing and self.access_count < MAX_ACCESSES:
+        if self.recording_bus and self.access_count < MAX_ACCESSES:
             self.accesses[self.access_count] = addr << 16 | value << 8 | written
             self.access_count += 1
 

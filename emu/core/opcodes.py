@@ -1,4 +1,4 @@
-"""The 256 opcodes of the 6502, as data: each is an operation and an addressing mode.
+"""Lists the 256 opcodes of the 6502, as data: each is an operation and an addressing mode.
 
 There is no table of cycle counts. An instruction takes as long as its bus accesses do.
 """

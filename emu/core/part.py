@@ -1,4 +1,4 @@
-"""The base of every class in the core, and what its field annotations mean.
+"""Defines the base of every class in the core, and what its field annotations mean.
 
     count: int                          a 64-bit integer that starts at 0
     enabled: bool                       starts False
@@ -21,7 +21,7 @@ Method = TypeVar("Method", bound=Callable[..., object])
 
 
 def entry(method: Method) -> Method:
-    """Mark a method that Python calls. Compiled, it releases the GIL; the rest are plain C."""
+    """Marks a method that Python calls. Compiled, it releases the GIL; the rest are plain C."""
     return method
 
 
@@ -34,7 +34,7 @@ class Field:
 
 
 def fields(part: type) -> tuple[Field, ...]:
-    """The fields that a class and its bases declare."""
+    """Returns the fields that a class and its bases declare."""
     return _fields(part)
 
 

@@ -18,7 +18,7 @@ from emu.core.timing import DOTS_PER_LINE, VISIBLE_LINES
 
 
 class EventKind(IntEnum):
-    """What `address` and `value` of an `Event` hold is given for each."""
+    """Says what an `Event` is, and so what its `address` and `value` hold."""
 
     CALL = auto()  # a JSR: the routine's address and PRG offset
     INTERRUPT = auto()  # an NMI, IRQ or BRK: the same of its handler
@@ -32,7 +32,7 @@ class EventKind(IntEnum):
     STACK_CLASH = auto()  # a read of a variable that the stack has overwritten: its address
 
 
-# The observer's notes on a byte of memory. Python sets the last two.
+# The observer's flags for a byte of memory. Python sets the last two.
 EXECUTED: Final = 1
 WRITTEN: Final = 2
 PUSHED: Final = 4  # its latest write was a push
@@ -99,8 +99,8 @@ class Stepper(Part):
             opcode = self.bus.peek(pc) & 0xFF
         else:
             opcode = self.memory.data[offset]
-            self.observer.notes[offset] |= EXECUTED
-        if self.observer.kinds or self.observer.logging:
+            self.observer.byte_flags[offset] |= EXECUTED
+        if self.observer.kinds or self.observer.recording_steps:
             self.step_with_events(opcode)
         else:
             self.cpu.step()
@@ -114,7 +114,7 @@ class Stepper(Part):
         op = OPERATIONS[opcode]
         addr = self.operand(MODES[opcode])
         use = 0 if addr == NO_OPERAND else OPERAND_USE[op]
-        if self.observer.logging:
+        if self.observer.recording_steps:
             self.log(addr)
         if use & READS:
             self.note_read(addr)
@@ -151,12 +151,12 @@ class Stepper(Part):
         offset = self.memory.cpu_offset(self.pc)
         if offset != UNMAPPED:
             self.check_written(self.pc)
-            if self.observer.notes[offset] & ROUTINE and self.pc != self.routine:
+            if self.observer.byte_flags[offset] & ROUTINE and self.pc != self.routine:
                 self.routine = self.pc
                 self.report(EventKind.ENTRY, self.pc, self.rom_offset)
 
     def operand(self, mode: int) -> int:
-        """The address that the instruction is about to use."""
+        """Returns the address that the instruction is about to use."""
         low = self.bus.peek((self.pc + 1) & 0xFFFF)
         word = self.bus.peek((self.pc + 2) & 0xFFFF) << 8 | low
         match mode:
@@ -191,38 +191,40 @@ class Stepper(Part):
             self.report(EventKind.PAD_READ, addr, 0)
         self.check_written(addr)
         # Above S is the live stack, which a routine may look into with TSX.
-        if STACK <= addr <= STACK | self.s and self.observer.notes[addr & 0x1FF] & PUSHED:
-            self.observer.notes[addr & 0x1FF] &= 0xFF ^ PUSHED
+        if STACK <= addr <= STACK | self.s and self.observer.byte_flags[addr & 0x1FF] & PUSHED:
+            self.observer.byte_flags[addr & 0x1FF] &= 0xFF ^ PUSHED
             self.report(EventKind.STACK_CLASH, addr, 0)
 
     def check_written(self, addr: int) -> None:
         offset = self.memory.cpu_offset(addr)
-        if offset != UNMAPPED and not self.observer.notes[offset] & WRITTEN:
-            self.observer.notes[offset] |= WRITTEN
+        if offset != UNMAPPED and not self.observer.byte_flags[offset] & WRITTEN:
+            self.observer.byte_flags[offset] |= WRITTEN
             self.report(EventKind.UNWRITTEN_READ, addr, 0)
 
     def note_write(self, addr: int, cycles_ago: int) -> None:
         if self.memory.cpu_writes[addr >> 10 & 63] != UNMAPPED:
             self.note_stored(addr, WRITTEN)
         elif addr < 0x4000 or addr == OAM_DMA:
-            self.bus.pacer.run_to(self.bus.clock)
-            if self.bus.pacer.ppu.rendering:
+            self.bus.ppu_catch_up.run_to(self.bus.clock)
+            if self.bus.ppu_catch_up.ppu.rendering:
                 register = addr if addr == OAM_DMA else addr & 0x2007
                 self.report(EventKind.PPU_WRITE, register, self.position() - 3 * cycles_ago)
             if addr == OAM_DMA:
                 self.check_sprites(self.bus.dma.oam_source & 0xFF00)
 
     def check_sprites(self, page: int) -> None:
-        """Games hide a sprite by its Y alone, and then the rest of it does not matter."""
+        """Checks what an OAM DMA reads. If a sprite's Y hides it, the rest does not matter."""
         for low in range(256):
             if low & 3 == 0 or self.bus.peek(page | low & 0xFC) < VISIBLE_LINES - 1:
                 self.check_written(page | low)
 
-    def note_stored(self, addr: int, notes: int) -> None:
+    def note_stored(self, addr: int, flags: int) -> None:
         offset = self.memory.cpu_offset(addr)
         if offset != UNMAPPED:
-            self.observer.notes[offset] = self.observer.notes[offset] & (0xFF ^ PUSHED) | notes
-            if self.observer.notes[offset] & WATCHED:
+            self.observer.byte_flags[offset] = (
+                self.observer.byte_flags[offset] & (0xFF ^ PUSHED) | flags
+            )
+            if self.observer.byte_flags[offset] & WATCHED:
                 unmirrored = offset if addr < 0x2000 else addr
                 self.report(EventKind.WRITE, unmirrored, self.memory.data[offset])
 
@@ -238,7 +240,7 @@ class Stepper(Part):
         self.report(kind, addr, self.prg_offset(addr))
 
     def note_lap(self) -> None:
-        """A lap of a loop that wrote nothing and left the registers as they were was a wait."""
+        """Counts a lap as waiting if it wrote nothing and left the registers as they were."""
         registers = self.cpu.pack_registers()
         if registers == self.lap_registers:
             self.observer.waited += self.bus.cycle() - self.lap_cycle
@@ -246,8 +248,8 @@ class Stepper(Part):
         self.lap_cycle = self.bus.cycle()
 
     def log(self, addr: int) -> None:
-        self.bus.loops.disturbed = True  # every lap of a wait loop must really run
-        self.bus.pacer.run_to(self.bus.clock)
+        self.bus.wait_loops.disturbed = True  # every lap of a wait loop must really run
+        self.bus.ppu_catch_up.run_to(self.bus.clock)
         code = 0
         for index in range(3):
             code = code << 8 | self.bus.peek((self.pc + index) & 0xFFFF)
@@ -256,7 +258,7 @@ class Stepper(Part):
         self.observer.record_step(self.cycle, registers, self.position(), code, addr, value)
 
     def position(self) -> int:
-        return self.bus.pacer.ppu.line * DOTS_PER_LINE + self.bus.pacer.ppu.dot
+        return self.bus.ppu_catch_up.ppu.line * DOTS_PER_LINE + self.bus.ppu_catch_up.ppu.dot
 
     def prg_offset(self, addr: int) -> int:
         return max(self.memory.cpu_offset(addr) - self.memory.prg_start, NOT_ROM)

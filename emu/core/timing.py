@@ -1,4 +1,4 @@
-"""Every clock ratio of the NTSC console, in one place.
+"""Holds every clock ratio of the NTSC console, in one place.
 
 A `clock` is a tick of the master crystal, a `cycle` is the CPU's and a `dot` is the PPU's.
 """
@@ -32,10 +32,13 @@ NEVER: Final = 1 << 62  # a time that no run reaches
 
 
 def is_get_cycle(cycle: int) -> bool:
-    """The APU runs at half speed. DMA reads in its first half (get) and writes in its second."""
+    """Says whether this is the first half of an APU cycle, when DMA reads.
+
+    It writes in the other.
+    """
     return cycle & 1 == 0
 
 
 def next_get_cycle(cycle: int) -> int:
-    """The first get cycle after this one."""
+    """Returns the first get cycle after this one."""
     return (cycle + 2) & ~1

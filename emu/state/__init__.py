@@ -1,1 +1,1 @@
-"""Saved states and battery saves."""
+"""Reads and writes saved states and battery saves."""

@@ -1,4 +1,4 @@
-"""The memory that outlives the power: battery-backed RAM, or PRG that the game can flash."""
+"""Reads and writes the memory that outlives the power: battery-backed RAM, or flashed PRG."""
 
 from typing import cast
 
@@ -52,7 +52,7 @@ class Battery:
         return sum(len(self._memory[_span(sector)]) for sector in _marked(rewritten))
 
     def restore_sectors(self, rewritten: Block, sectors: Block) -> None:
-        """Call this before the mapper's own record of rewritten sectors is replaced."""
+        """Restores flash. Call it before the mapper's record of rewritten sectors is replaced."""
         for sector in _marked(self._rewritten):
             self._memory[_span(sector)] = self._original(sector)
         for sector in _marked(rewritten):

@@ -11,9 +11,18 @@ from emu.core.mappers.mapper import Mapper
 from emu.core.part import Field, Part, fields
 from emu.state.format import Block
 
+# Fields that have been renamed since format 1, and the names under which they are still saved.
+SAVED_NAMES = {
+    "apu.length_write_due": "apu.settle_due",
+    "apu.waveform_cycle": "apu.sounded_to",
+    "apu.mixer.high_pass_90": "apu.mixer.bass_90",
+    "apu.mixer.high_pass_440": "apu.mixer.bass_440",
+    "apu.mixer.low_pass_14k": "apu.mixer.smoothed",
+}
+
 
 class SavedFields:
-    """A field's name is its path from the machine, such as `ppu.scroll.v`."""
+    """Names each field by its path from the machine, such as `ppu.scroll.v`."""
 
     def __init__(self, machine: Machine, mapper: type[Mapper]) -> None:
         found = sorted(_walk(machine, mapper), key=lambda each: each[0])
@@ -54,7 +63,7 @@ class SavedFields:
 
 
 def _walk(machine: Machine, mapper: type[Mapper]) -> Iterator[tuple[str, object, Field]]:
-    """Breadth first, so a part that several others refer to goes by its shortest path."""
+    """Yields the fields breadth first, so a part that several refer to has its shortest path."""
     waiting: deque[tuple[str, object, type]] = deque([("", machine, Machine)])
     seen = set()
     while waiting:
@@ -62,7 +71,8 @@ def _walk(machine: Machine, mapper: type[Mapper]) -> Iterator[tuple[str, object,
         for field in sorted(fields(kind), key=attrgetter("name")):
             if not issubclass(field.kind, Part):
                 if field.saved:
-                    yield prefix + field.name, part, field
+                    path = prefix + field.name
+                    yield SAVED_NAMES.get(path, path), part, field
             elif id(child := getattr(part, field.name)) not in seen:
                 seen.add(id(child))
                 child_kind = mapper if field.kind is Mapper else field.kind

@@ -1,4 +1,4 @@
-"""The bytes of a saved state: named integers and named blocks, with a checksum.
+"""Packs and unpacks the bytes of a saved state: named integers and named blocks, with a checksum.
 
     "NESSTATE", version (2 bytes), SHA-256 of the ROM (32), length of the index (4)
     the index, in UTF-8: a line of the integers' names, then a line "name size" for each block
@@ -6,7 +6,8 @@
     XXH3-64 of all the above (8)
 
 Numbers are little-endian. Names, not positions, tie values to the core's fields, so those are
-free to move. To rename or add one, raise the version and convert older states in `unpack`.
+free to move, and a renamed one keeps its name through `fields.SAVED_NAMES`. To add or remove
+one, raise the version and convert older states in `unpack`.
 """
 
 import struct

@@ -2,13 +2,13 @@
 
 from operator import itemgetter
 
-from emu.assembly import ram_regions
 from emu.cartridge import Cartridge
 from emu.core.machine import Machine
 from emu.core.mappers import MAPPERS
 from emu.core.ppu.picture import PIXELS
 from emu.core.timing import CLOCKS_PER_CYCLE, DOTS_PER_LINE, LINES_PER_FRAME, NEVER
 from emu.errors import StateError
+from emu.machine_builder import ram_regions
 from emu.state.battery import Battery
 from emu.state.fields import SavedFields
 from emu.state.format import Block, State
@@ -36,7 +36,7 @@ class Snapshots:
         }
 
     def take(self) -> State:
-        """The blocks are views: pack them before the machine runs on."""
+        """Returns the state. Its blocks are views: pack them before the machine runs on."""
         blocks = self._fields.blocks() | self._rams
         blocks[FLASH] = self.battery.rewritten_sectors()
         for name in PLANES:
@@ -86,7 +86,7 @@ class Snapshots:
 
 
 def _limits(clock: int) -> dict[str, tuple[int, int]]:
-    """The core masks its indexes, but a chip left far behind would take forever to catch up."""
+    """Bounds what masking cannot make safe: a chip left far behind would never catch up."""
     cycle = clock // CLOCKS_PER_CYCLE
     soon, some_time = (cycle - 1, cycle + LONGEST_APU_WAIT), (cycle - 1, NEVER)
     return {

@@ -26,7 +26,7 @@ def all_ram(console):
     memory = nes._machine.memory
     for page in range(64):
         memory.cpu_reads[page] = memory.cpu_writes[page] = PRG_RAM_START + page * KIB
-    nes._machine.cpu.heeded = 0  # the frame IRQ would arrive between cases
+    nes._machine.cpu.interrupt_mask = 0  # the frame IRQ would arrive between cases
     return nes, memoryview(memory.data)[PRG_RAM_START:]
 
 

@@ -37,9 +37,9 @@ def taken(nes):
     machine = nes._machine
     counts = {
         Shortcut.CATCH_UP: machine.bus.ppu_deadline,
-        Shortcut.WHOLE_TILES: machine.pacer.leapt_dots,
-        Shortcut.WAIT_LOOPS: machine.bus.loops.skipped,
-        Shortcut.STATUS_POLLS: machine.bus.rereads,
+        Shortcut.WHOLE_TILES: machine.ppu_catch_up.batched_dots,
+        Shortcut.WAIT_LOOPS: machine.bus.wait_loops.skipped,
+        Shortcut.STATUS_POLLS: machine.bus.status_rereads,
     }
     return Shortcut(sum(shortcut.value for shortcut, count in counts.items() if count))
 
@@ -50,7 +50,7 @@ def test_the_lab(video):
     presses = [rng.choice([Button.RIGHT, Button.LEFT | Button.A, Button.A]) for _ in range(20)]
     nes = compare(lab.ROM, 200, buttons=lambda frame: presses[frame // 10], video=video, audio=True)
     assert Shortcut.WHOLE_TILES | Shortcut.WAIT_LOOPS | Shortcut.STATUS_POLLS in taken(nes)
-    assert nes._machine.pacer.leapt_dots > 0.9 * 3 * nes.cycle
+    assert nes._machine.ppu_catch_up.batched_dots > 0.9 * 3 * nes.cycle
 
 
 @pytest.mark.parametrize("alignment", range(4))

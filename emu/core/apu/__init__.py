@@ -1,1 +1,4 @@
-"""The 2A03's sound unit. `apu` ties the channels to the bus and `mixer` makes the samples."""
+"""Models the 2A03's sound unit.
+
+`apu` ties the channels to the bus and `mixer` makes the samples.
+"""

@@ -1,4 +1,4 @@
-"""The APU as the bus sees it: registers $4000-$4013, $4015 and $4017, an IRQ, and DMA requests.
+"""Models the APU as the bus sees it: $4000-$4013, $4015 and $4017, an IRQ, and DMA requests.
 
 It jumps from one event to the next, and an event belongs to the start of its cycle, before
 the CPU's access. The waveforms affect nothing but the sound, so they run only when it is wanted.
@@ -26,8 +26,8 @@ class Apu(Part):
     frame_counter: FrameCounter
     mixer: Mixer
 
-    settle_due: int  # when a write reaches the length counters
-    sounded_to: int  # the cycle that the waveforms have reached
+    length_write_due: int  # when a write reaches the length counters
+    waveform_cycle: int  # the cycle that the waveforms have reached
     audible: Annotated[bool, UNSAVED]
 
     def __init__(self) -> None:
@@ -38,12 +38,12 @@ class Apu(Part):
         self.dmc = Dmc()
         self.frame_counter = FrameCounter()
         self.mixer = Mixer()
-        self.settle_due = NEVER
+        self.length_write_due = NEVER
         # The triangle starts at its peak. Count that as silence, or power-on would click.
         self.mixer.level = self.level()
 
     def reset(self, cycle: int) -> None:
-        """As if $4015 were cleared and the frame counter's mode written again (apu_reset)."""
+        """Acts as if $4015 were cleared and the frame counter's mode written again (apu_reset)."""
         self.write(0x4015, 0, cycle)
         self.frame_counter.write(self.frame_counter.five_step << 7, cycle)
         self.frame_counter.flag = False
@@ -68,8 +68,8 @@ class Apu(Part):
         return self.status()
 
     def write(self, addr: int, value: int, cycle: int) -> None:
-        self.sound_to(cycle)
-        self.settle_due = cycle + 1
+        self.run_waveforms_to(cycle)
+        self.length_write_due = cycle + 1
         if addr < 0x4004:
             self.pulse1.write(addr & 3, value)
         elif addr < 0x4008:
@@ -90,23 +90,23 @@ class Apu(Part):
             self.frame_counter.write(value, cycle)
 
     def next_event(self) -> int:
-        """The next cycle in which the IRQ line or a DMA request can change unprompted."""
+        """Returns the next cycle in which the IRQ line or a DMA request can change unprompted."""
         return min(self.frame_counter.due(), self.dmc.next_request(), NEVER // CLOCKS_PER_CYCLE)
 
     def due(self) -> int:
-        return min(self.frame_counter.due(), self.dmc.due(), self.settle_due)
+        return min(self.frame_counter.due(), self.dmc.due(), self.length_write_due)
 
     def run_to(self, cycle: int) -> None:
         while self.due() <= cycle:
             self.tick(self.due())
 
     def catch_up(self, cycle: int) -> None:
-        """Finish all cycles before this one."""
+        """Finishes all cycles before this one."""
         self.run_to(cycle - 1)
-        self.sound_to(cycle)
+        self.run_waveforms_to(cycle)
 
     def tick(self, cycle: int) -> None:
-        self.sound_to(cycle)
+        self.run_waveforms_to(cycle)
         self.dmc.tick(cycle)
         clocks = self.frame_counter.tick(cycle)
         if clocks & QUARTER:
@@ -119,24 +119,32 @@ class Apu(Part):
             self.pulse2.clock_half_frame()
             self.triangle.length.clock()
             self.noise.length.clock()
-        if cycle >= self.settle_due:
-            self.settle_due = NEVER
-            self.pulse1.length.settle()
-            self.pulse2.length.settle()
-            self.triangle.length.settle()
-            self.noise.length.settle()
+        if cycle >= self.length_write_due:
+            self.length_write_due = NEVER
+            self.pulse1.length.apply_write()
+            self.pulse2.length.apply_write()
+            self.triangle.length.apply_write()
+            self.noise.length.apply_write()
 
     def level(self) -> int:
         pulses = self.pulse1.output() + self.pulse2.output()
         return mix(pulses, self.triangle.output(), self.noise.output(), self.dmc.level)
 
-    def sound_to(self, cycle: int) -> None:
-        """The mix is not linear, so the channels advance together, edge by edge."""
-        cycles = cycle - self.sounded_to
-        self.sounded_to = cycle
+    def run_waveforms_to(self, cycle: int) -> None:
+        """Advances the channels together, edge by edge, because the mix is not linear."""
+        cycles = cycle - self.waveform_cycle
+        self.waveform_cycle = cycle
         while self.audible and cycles > 0:
-            pulses = min(self.pulse1.steady_for(), self.pulse2.steady_for())
-            span = max(min(cycles, pulses, self.triangle.steady_for(), self.noise.steady_for()), 1)
+            pulses = min(self.pulse1.cycles_until_change(), self.pulse2.cycles_until_change())
+            span = max(
+                min(
+                    cycles,
+                    pulses,
+                    self.triangle.cycles_until_change(),
+                    self.noise.cycles_until_change(),
+                ),
+                1,
+            )
             self.mixer.hold(self.level(), span)
             self.pulse1.run(span)
             self.pulse2.run(span)

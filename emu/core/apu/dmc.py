@@ -1,4 +1,4 @@
-"""The delta modulation channel ($4010-$4013): 1-bit samples, which it fetches by DMA.
+"""Models the delta modulation channel ($4010-$4013): 1-bit samples, which it fetches by DMA.
 
 Its timer never stops, so the moment of each fetch depends on all the time since power-on.
 """
@@ -64,13 +64,13 @@ class Dmc(Part):
             self.remaining = 0
         elif self.remaining == 0:
             self.restart()
-        self.tell_dma(cycle)
+        self.schedule_playing_update(cycle)
 
     def restart(self) -> None:
         self.address = self.sample_address
         self.remaining = self.sample_length
 
-    def tell_dma(self, cycle: int) -> None:
+    def schedule_playing_update(self, cycle: int) -> None:
         self.playing_due = next_get_cycle(cycle + 2)
 
     def wants_sample(self) -> bool:
@@ -90,13 +90,13 @@ class Dmc(Part):
                 self.restart()
             else:
                 self.irq = self.irq or self.irq_enabled
-                self.tell_dma(cycle)
+                self.schedule_playing_update(cycle)
 
     def due(self) -> int:
         return min(self.bit_due, self.playing_due)
 
     def next_request(self) -> int:
-        """The first cycle at which `wants_sample` can change of its own accord."""
+        """Returns the first cycle at which `wants_sample` can change of its own accord."""
         if not self.playing:
             return self.playing_due
         emptied = self.bit_due + ((self.bits_left - 1) & 7) * DMC_PERIODS[self.rate & 15]

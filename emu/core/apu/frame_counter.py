@@ -1,4 +1,4 @@
-"""The frame counter ($4017): about 240 Hz for envelopes, 120 Hz for lengths, and a 60 Hz IRQ."""
+"""Models the frame counter ($4017): about 240 Hz for envelopes, 120 for lengths and 60 for IRQs."""
 
 from typing import Final, final
 
@@ -46,7 +46,7 @@ class FrameCounter(Part):
         self.restart_due = next_get_cycle(cycle + 2) - 1
 
     def acknowledge(self, cycle: int) -> None:
-        """$4015 was read. The flag lasts until the next get (AccuracyCoin, Frame Counter IRQ)."""
+        """Clears the flag at the next get after a $4015 read (AccuracyCoin, Frame Counter IRQ)."""
         self.clear_due = next_get_cycle(cycle)
 
     def irq(self) -> bool:

@@ -1,4 +1,4 @@
-"""From five channel levels at 1.79 MHz to 16-bit samples at 48 kHz.
+"""Turns five channel levels at 1.79 MHz into 16-bit samples at 48 kHz.
 
 The level is a staircase, and sampling its sharp edges would fold their overtones back into the
 audible band. So each edge is drawn as a band-limited step: a windowed sinc is added to a
@@ -36,7 +36,7 @@ CUTOFF: Final = 0.42  # of the sample rate: 20 kHz
 
 
 def _edge(phase: int) -> list[int]:
-    """The differences that draw a unit step. They sum to exactly one, so that nothing drifts."""
+    """Returns the differences that draw a unit step. They sum to exactly one, so nothing drifts."""
     taps = []
     for tap in range(TAPS):
         t = tap + 1 - TAPS / 2 - (phase + 0.5) / PHASES
@@ -50,7 +50,7 @@ def _edge(phase: int) -> list[int]:
 
 
 def _rc_filter(hertz: float) -> int:
-    """How far a capacitor closes on its input in one sample."""
+    """Returns how far a capacitor closes on its input in one sample."""
     return round((1 - math.exp(-2 * math.pi * hertz / SAMPLE_RATE)) * (1 << UNIT_BITS))
 
 
@@ -73,15 +73,15 @@ class Mixer(Part):
     head: int
     total: int
     # The charge on each filter's capacitor.
-    bass_90: int
-    bass_440: int
-    smoothed: int
+    high_pass_90: int
+    high_pass_440: int
+    low_pass_14k: int
 
     samples: Annotated[bytearray, 2 * MAX_SAMPLES, UNSAVED]  # 16 bits, low byte first
     sample_count: Annotated[int, UNSAVED]
 
     def hold(self, level: int, cycles: int) -> None:
-        """The output stands at this level for so many cycles."""
+        """Holds the output at this level for so many cycles."""
         if level != self.level:
             change = level - self.level
             edge = (self.ticks * PHASES // TICKS_PER_SAMPLE & PHASES - 1) * TAPS
@@ -102,14 +102,14 @@ class Mixer(Part):
                 self.differences[tap] = self.differences[TAPS + tap]
                 self.differences[TAPS + tap] = 0
 
-        signal = self.total - self.bass_90
-        self.bass_90 += signal * HIGH_PASS_90 >> UNIT_BITS
-        signal -= self.bass_440
-        self.bass_440 += signal * HIGH_PASS_440 >> UNIT_BITS
-        self.smoothed += (signal - self.smoothed) * LOW_PASS_14K >> UNIT_BITS
+        signal = self.total - self.high_pass_90
+        self.high_pass_90 += signal * HIGH_PASS_90 >> UNIT_BITS
+        signal -= self.high_pass_440
+        self.high_pass_440 += signal * HIGH_PASS_440 >> UNIT_BITS
+        self.low_pass_14k += (signal - self.low_pass_14k) * LOW_PASS_14K >> UNIT_BITS
 
         if self.sample_count < MAX_SAMPLES:
-            sample = max(-32768, min((self.smoothed >> UNIT_BITS - 1) + 1 >> 1, 32767))
+            sample = max(-32768, min((self.low_pass_14k >> UNIT_BITS - 1) + 1 >> 1, 32767))
             self.samples[2 * self.sample_count] = sample & 0xFF
             self.samples[2 * self.sample_count + 1] = sample >> 8 & 0xFF
             self.sample_count += 1

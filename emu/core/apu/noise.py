@@ -1,4 +1,4 @@
-"""The noise channel ($400C-$400F): a 15-bit feedback shift register.
+"""Models the noise channel ($400C-$400F): a 15-bit feedback shift register.
 
 The register rests while the channel is silent. On a console it runs on, but where in its
 sequence the noise resumes cannot be heard.
@@ -46,11 +46,11 @@ class Noise(Part):
     def output(self) -> int:
         return 0 if self.shifter & 1 else self.volume()
 
-    def steady_for(self) -> int:
+    def cycles_until_change(self) -> int:
         return self.timer if self.volume() else NEVER
 
     def run(self, cycles: int) -> None:
-        """`cycles` is at most `steady_for()`."""
+        """Advances by `cycles`, which is at most `cycles_until_change()`."""
         if self.volume() == 0:
             return
         self.timer -= cycles

@@ -1,4 +1,4 @@
-"""A pulse channel ($4000-$4003 or $4004-$4007): a square wave of four widths, with a sweep."""
+"""Models a pulse channel ($4000-$4003, $4004-$4007): a square wave of four widths, with a sweep."""
 
 from typing import Final, final
 
@@ -53,7 +53,7 @@ class Pulse(Part):
         return self.period + change
 
     def out_of_range(self) -> bool:
-        """This mutes the channel even while the sweep is off."""
+        """Says whether the period mutes the channel, as it can even while the sweep is off."""
         return self.period < 8 or self.sweep_target() > 0x7FF
 
     def clock_half_frame(self) -> None:
@@ -73,8 +73,8 @@ class Pulse(Part):
     def output(self) -> int:
         return self.volume() if DUTIES[self.duty & 3] >> (self.step & 7) & 1 else 0
 
-    def steady_for(self) -> int:
-        """Cycles for which the output certainly stays as it is."""
+    def cycles_until_change(self) -> int:
+        """Returns the cycles for which the output certainly stays as it is."""
         return self.timer if self.volume() else NEVER
 
     def run(self, cycles: int) -> None:

@@ -1,4 +1,4 @@
-"""The triangle channel ($4008-$400B): 32 steps at one volume. Silenced, it holds its level."""
+"""Models the triangle channel ($4008-$400B): 32 steps at one volume. Silenced, it holds still."""
 
 from typing import final
 
@@ -46,7 +46,7 @@ class Triangle(Part):
         return self.length.count != 0 and self.linear != 0
 
     def ultrasonic(self) -> bool:
-        """Games silence the channel with periods 0 and 1, which leave only the wave's mean."""
+        """Says whether the period is 0 or 1, games' way to silence: only the mean is heard."""
         return self.period < 2
 
     def output(self) -> int:
@@ -54,7 +54,7 @@ class Triangle(Part):
             return 7
         return self.step & 15 if self.step & 16 else 15 - (self.step & 15)
 
-    def steady_for(self) -> int:
+    def cycles_until_change(self) -> int:
         return self.timer if self.running() and not self.ultrasonic() else NEVER
 
     def run(self, cycles: int) -> None:

@@ -1,4 +1,4 @@
-"""The length counter and the envelope, which several channels share."""
+"""Models the length counter and the envelope, which several channels share."""
 
 from typing import Final, final
 
@@ -40,7 +40,7 @@ class Length(Part):
             self.count -= 1
             self.next_count = 0
 
-    def settle(self) -> None:
+    def apply_write(self) -> None:
         self.halted = self.next_halted
         if self.next_count:
             self.count = self.next_count
@@ -49,7 +49,7 @@ class Length(Part):
 
 @final
 class Envelope(Part):
-    """A constant volume, or one that falls from 15 by a step every few quarter frames."""
+    """Gives a constant volume, or one that falls from 15 by a step every few quarter frames."""
 
     setting: int  # the volume, or the period of the fall
     constant: bool

@@ -1,4 +1,4 @@
-"""Cartridge boards, one to a file, by iNES mapper number."""
+"""Lists the cartridge boards, one to a file, by iNES mapper number."""
 
 from typing import Final
 

@@ -1,4 +1,4 @@
-"""Mapper 28, Action 53: a multicart in which each game sees NROM, CNROM, UNROM, BNROM or AOROM.
+"""Models mapper 28, Action 53: a multicart whose games see NROM, CNROM, UNROM, BNROM or AOROM.
 
 $5000 selects one of four registers, and a write to ROM sets it.
 """

@@ -1,4 +1,4 @@
-"""Mapper 7, AxROM: 32 KiB of PRG, switched, and a choice of one nametable."""
+"""Models mapper 7, AxROM: 32 KiB of PRG, switched, and a choice of one nametable."""
 
 from typing import final
 

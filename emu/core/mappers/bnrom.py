@@ -1,4 +1,4 @@
-"""Mapper 34, which is two boards. Both switch 32 KiB of PRG.
+"""Models mapper 34, which is two boards. Both switch 32 KiB of PRG.
 
 BNROM has a latch in ROM space. NINA-001 also switches two halves of CHR ROM, and has its
 registers under the last three bytes of its RAM.
@@ -23,13 +23,13 @@ class Bnrom(Mapper):
             return self.submapper == NINA_SUBMAPPER
         return self.memory.chr_size > 8 * KIB and not self.memory.chr_is_ram
 
-    def concerns_ppu(self, addr: int, value: int) -> bool:
+    def affects_ppu(self, addr: int, value: int) -> bool:
         return addr in (0x7FFE, 0x7FFF)
 
     def write(self, addr: int, value: int, cycle: int) -> None:
         if not self.is_nina():
             if addr >= 0x8000:
-                self.prg_bank = self.conflict(addr, value)
+                self.prg_bank = self.bus_conflict(addr, value)
         elif 0x7C00 <= addr < 0x8000:
             offset = self.memory.cpu_offset(addr)
             if offset != UNMAPPED:

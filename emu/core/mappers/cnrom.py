@@ -1,4 +1,4 @@
-"""Mapper 3, CNROM: 8 KiB of CHR, switched."""
+"""Models mapper 3, CNROM: 8 KiB of CHR, switched."""
 
 from typing import final
 

@@ -1,4 +1,4 @@
-"""A board whose PRG is an SST39SF flash chip, which the game can rewrite to save.
+"""Models a board whose PRG is an SST39SF flash chip, which the game can rewrite to save.
 
 Each command follows two writes that unlock the chip. Programming and erasing finish at once
 here; on the chip they take microseconds and milliseconds, and games poll for the end.
@@ -42,7 +42,7 @@ class FlashBoard(Mapper):
             self.memory.unmap(0x8000, 32 * KIB)
 
     def write_flash(self, offset: int, value: int) -> None:
-        """`offset` is the address at the chip's pins."""
+        """Writes to the flash chip. `offset` is the address at its pins."""
         state = self.flash_state
         self.flash_state = FlashState.LOCKED
         command = (offset & 0x7FFF) << 8 | value
@@ -56,12 +56,12 @@ class FlashBoard(Mapper):
             self.flash_state = FlashState.UNLOCKED
         else:
             if state == FlashState.UNLOCKED:
-                self.obey(command, offset)
+                self.run_command(command, offset)
             self.erase_armed = state == FlashState.UNLOCKED and command == 0x5555_80
             self.showing_id = self.showing_id and value != 0xF0
             self.map()
 
-    def obey(self, command: int, offset: int) -> None:
+    def run_command(self, command: int, offset: int) -> None:
         if not self.erase_armed:
             if command == 0x5555_A0:
                 self.flash_state = FlashState.PROGRAMMING

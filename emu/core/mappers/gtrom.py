@@ -1,4 +1,4 @@
-"""Mapper 111, GTROM: 32 KiB banks of self-flashing PRG, and two sets of tiles and of nametables.
+"""Models mapper 111, GTROM: 32 KiB banks of flash PRG, and two sets of tiles and of nametables.
 
 Both sets are in its 32 KiB of video RAM. Not modelled: its two LEDs, and that a read of the
 register loads it from the open bus.

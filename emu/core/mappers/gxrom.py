@@ -1,4 +1,4 @@
-"""Mapper 66, GxROM: 32 KiB of PRG and 8 KiB of CHR, both switched."""
+"""Models mapper 66, GxROM: 32 KiB of PRG and 8 KiB of CHR, both switched."""
 
 from typing import final
 

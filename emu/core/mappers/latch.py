@@ -1,4 +1,4 @@
-"""The boards whose whole mapper is one latch, written anywhere in ROM."""
+"""Models the boards whose whole mapper is one latch, written anywhere in ROM."""
 
 from typing import Final
 
@@ -17,5 +17,5 @@ class Latch(Mapper):
 
     def write(self, addr: int, value: int, cycle: int) -> None:
         if addr >= 0x8000:
-            self.value = self.conflict(addr, value) if self.has_conflicts() else value
+            self.value = self.bus_conflict(addr, value) if self.has_conflicts() else value
             self.map()

@@ -1,4 +1,4 @@
-"""What the bus and the PPU ask of a cartridge board.
+"""Defines what the bus and the PPU ask of a cartridge board.
 
 A mapper is its registers and one method, `map`, that fills the page tables from them. Reads of
 ROM and RAM go through those tables and never reach the mapper.
@@ -30,37 +30,40 @@ class Mapper(Part):
         self.irq_since = NEVER
 
     def power_on(self) -> None:
-        """Set the registers that do not start at zero."""
+        """Sets the registers that do not start at zero."""
 
     def map(self) -> None:
         self.map_plain(0, 0)
 
     def map_plain(self, prg_bank: int, chr_bank: int) -> None:
-        """32 KiB of PRG, 8 KiB of CHR, any RAM at $6000, and soldered mirroring."""
+        """Maps 32 KiB of PRG, 8 KiB of CHR, any RAM at $6000, and soldered mirroring."""
         self.memory.map_prg(0x8000, 32 * KIB, prg_bank)
         self.memory.map_prg_ram(0, True)
         self.memory.map_chr(0, 8 * KIB, chr_bank)
         self.memory.map_nametables(self.mirroring)
 
     def read(self, addr: int, open_bus: int) -> int:
-        """A read from $4020 up where no memory is mapped. It must have no side effects."""
+        """Answers a read from $4020 up where no memory is mapped. It must have no side effects."""
         return open_bus
 
     def write(self, addr: int, value: int, cycle: int) -> None:
-        """A write from $4020 up where no RAM is mapped."""
+        """Takes a write from $4020 up where no RAM is mapped."""
 
-    def concerns_ppu(self, addr: int, value: int) -> bool:
-        """Whether the PPU must catch up before this write. Saying yes is always safe."""
+    def affects_ppu(self, addr: int, value: int) -> bool:
+        """Says whether the PPU must catch up before this write. Saying yes is always safe."""
         return True
 
-    def conflict(self, addr: int, value: int) -> int:
-        """On simple boards the ROM drives the bus during a write too, and a 0 beats a 1."""
+    def bus_conflict(self, addr: int, value: int) -> int:
+        """Returns what a simple board latches: its ROM drives the bus too, and a 0 beats a 1."""
         offset = self.memory.cpu_offset(addr)
         return value if offset == UNMAPPED else value & self.memory.data[offset]
 
     def a12_changed(self, high: bool, clock: int) -> None:
-        """Called if `watches_a12`. The clock is the PPU's, which may be far behind the CPU's."""
+        """Takes an edge of A12, if `watches_a12`.
+
+        The clock is the PPU's, which may lag far behind.
+        """
 
     def a12_rises_to_irq(self) -> int:
-        """The fewest counted rises of A12 before the next IRQ, or 0 if none is coming."""
+        """Returns the fewest counted rises of A12 before the next IRQ, or 0 if none is coming."""
         return 0

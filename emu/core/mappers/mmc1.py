@@ -1,4 +1,4 @@
-"""Mapper 1, MMC1 (SxROM): four 5-bit registers, written a bit at a time.
+"""Models mapper 1, MMC1 (SxROM): four 5-bit registers, written a bit at a time.
 
 Boards with little CHR have no use for the CHR register's upper bits, and spend them on 512 KiB
 of PRG (SUROM), on banked RAM (SOROM, SXROM, SZROM) or on switching RAM off (SNROM). Games keep
@@ -29,7 +29,7 @@ class Mmc1(Mapper):
         self.shifter = EMPTY
         self.control = FIX_LAST_BANK
 
-    def concerns_ppu(self, addr: int, value: int) -> bool:
+    def affects_ppu(self, addr: int, value: int) -> bool:
         return self.shifter & 1 != 0 and addr < 0xE000
 
     def write(self, addr: int, value: int, cycle: int) -> None:

@@ -1,4 +1,4 @@
-"""Mapper 4, MMC3 (TxROM): fine banking, and an IRQ after a chosen number of scanlines.
+"""Models mapper 4, MMC3 (TxROM): fine banking, and an IRQ after a chosen number of scanlines.
 
 It has no idea of scanlines. It counts rises of the PPU's A12, which rendering makes once a
 line when the background and the sprites use different pattern tables.
@@ -43,7 +43,7 @@ class Mmc3(Mapper):
         self.ram_control = RAM_ENABLED
         self.watches_a12 = True
 
-    def concerns_ppu(self, addr: int, value: int) -> bool:
+    def affects_ppu(self, addr: int, value: int) -> bool:
         if addr & 0xE001 == 0x8000:
             return (value ^ self.select) & 0x80 != 0
         return addr >= 0xA000 or (addr >= 0x8000 and self.select & 7 < 6)

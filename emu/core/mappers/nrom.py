@@ -1,4 +1,4 @@
-"""Mapper 0, NROM: 16 or 32 KiB of PRG and 8 KiB of CHR, with nothing to switch."""
+"""Models mapper 0, NROM: 16 or 32 KiB of PRG and 8 KiB of CHR, with nothing to switch."""
 
 from typing import final
 
@@ -7,5 +7,5 @@ from emu.core.mappers.mapper import Mapper
 
 @final
 class Nrom(Mapper):
-    def concerns_ppu(self, addr: int, value: int) -> bool:
+    def affects_ppu(self, addr: int, value: int) -> bool:
         return False

@@ -1,4 +1,4 @@
-"""Mapper 30, UNROM 512: UNROM with up to 512 KiB of PRG and four banks of CHR RAM.
+"""Models mapper 30, UNROM 512: UNROM with up to 512 KiB of PRG and four banks of CHR RAM.
 
 The header's battery flag means the self-flashing board, which has its latch at $C000 and no
 bus conflicts. Submapper 1 is that wiring whatever the flag, 2 the other, and 3 adds a choice
@@ -22,7 +22,7 @@ class Unrom512(FlashBoard):
         if addr < 0x8000:
             return
         if self.submapper == WITH_BUS_CONFLICTS or (self.submapper == 0 and not self.battery):
-            self.value = self.conflict(addr, value)
+            self.value = self.bus_conflict(addr, value)
         elif addr >= 0xC000:
             self.value = value
         elif self.battery:
@@ -43,5 +43,5 @@ class Unrom512(FlashBoard):
             self.memory.map_chr(0x2000, 8 * KIB, 3)
 
     def has_spare_chr_ram(self) -> bool:
-        """The four-screen board keeps its nametables in the last of four banks."""
+        """Says whether there is a fourth bank, where the four-screen board keeps its nametables."""
         return self.memory.chr_is_ram and self.memory.chr_size >= 32 * KIB

@@ -1,4 +1,4 @@
-"""Mapper 2, UxROM: 16 KiB of PRG switched at $8000, and the last 16 KiB fixed at $C000."""
+"""Models mapper 2, UxROM: 16 KiB of PRG switched at $8000, and the last 16 KiB fixed at $C000."""
 
 from typing import final
 
@@ -8,7 +8,7 @@ from emu.core.memory import KIB
 
 @final
 class Uxrom(Latch):
-    def concerns_ppu(self, addr: int, value: int) -> bool:
+    def affects_ppu(self, addr: int, value: int) -> bool:
         return False
 
     def map(self) -> None:

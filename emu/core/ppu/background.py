@@ -1,4 +1,4 @@
-"""The background: four fetches for each tile, feeding shift registers two tiles ahead of the beam.
+"""Models the background: four fetches a tile, feeding shift registers two tiles ahead of the beam.
 
 The shifters stand still while rendering is off, and show their stale bits when it resumes.
 """
@@ -71,7 +71,7 @@ class Background(Part):
         self.palette = self.next_palette
 
     def pixel(self) -> int:
-        """An index into palette RAM, or 0 where the background is transparent."""
+        """Returns an index into palette RAM, or 0 where the background is transparent."""
         bit = 7 - (self.scroll.fine_x & 7)
         colour = (self.high >> bit + 8 & 1) << 1 | self.low >> bit + 8 & 1
         if colour == 0:

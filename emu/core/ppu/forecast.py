@@ -1,4 +1,4 @@
-"""How long the PPU can be left behind, provided that nothing touches it.
+"""Works out how long the PPU can be left behind, provided that nothing touches it.
 
 Every answer is a lower bound: an early one costs time, but a late one would be a bug.
 """
@@ -31,7 +31,7 @@ class Forecast(Part):
         self.ppu = ppu
 
     def next_event(self) -> int:
-        """A clock no later than the next thing that the CPU could notice without asking."""
+        """Returns a clock no later than the next thing that the CPU could notice without asking."""
         dots = self.dots_until_vblank_changes()
         rises = self.ppu.vram.mapper.a12_rises_to_irq()
         if rises:
@@ -39,8 +39,8 @@ class Forecast(Part):
         return self.clock_after(dots)
 
     def next_status_change(self) -> int:
-        """A clock no later than the one at which the PPU next sets or clears a flag of $2002."""
-        if self.ppu.settling():
+        """Returns a clock no later than the PPU's next setting or clearing of a flag of $2002."""
+        if self.ppu.has_pending_change():
             return 0
         dots = self.dots_until_vblank_changes()
         if self.ppu.fetching:
@@ -57,7 +57,7 @@ class Forecast(Part):
         return min(self.dots_until(VBLANK_LINE, 1), self.dots_until(PRE_RENDER_LINE, 1))
 
     def dots_until_sprite_flags(self) -> int:
-        """Sprite 0 can hit only on its own lines, and overflow needs eight sprites on one."""
+        """Returns a lower bound: a hit needs sprite 0's lines, and overflow a line of eight."""
         may_hit = self.ppu.sprite0_at == NEVER
         may_overflow = self.ppu.oam.overflow_at == NEVER
         # Between lines, and with OAM undisturbed, the coming searches follow from the Ys alone.
@@ -72,13 +72,13 @@ class Forecast(Part):
             self.starts[y] = self.starts[y] + 1
         first = 0 if self.ppu.line == PRE_RENDER_LINE else self.ppu.line + 1
         height = self.ppu.oam.sprite_height
-        crowd = 0
+        sprites_on_line = 0
         for line in range(VISIBLE_LINES):
-            crowd += self.starts[line] - (
+            sprites_on_line += self.starts[line] - (
                 self.starts[line - height & 0xFF] if line >= height else 0
             )
             sprite0 = self.ppu.oam.covers(self.ppu.oam.primary[0], line)
-            if line >= first and ((may_hit and sprite0) or (may_overflow and crowd >= 8)):
+            if line >= first and ((may_hit and sprite0) or (may_overflow and sprites_on_line >= 8)):
                 return self.dots_until(line, 0)
         return DOTS_PER_FRAME
 
@@ -87,8 +87,8 @@ class Forecast(Part):
         return dots if dots >= 0 else dots + DOTS_PER_FRAME
 
     def dots_until_a12_rises(self, rises: int) -> int:
-        """A lower bound, counting only rises that follow a long enough low to clock an MMC3."""
-        if self.ppu.settling():
+        """Returns a lower bound, counting only rises after a long enough low to clock an MMC3."""
+        if self.ppu.has_pending_change():
             return 0
         if not self.ppu.rendering:
             return DOTS_PER_FRAME  # only a register access can move A12

@@ -1,4 +1,4 @@
-"""Sprite memory, and the search through it for the eight sprites of the next line.
+"""Models sprite memory, and the search through it for the eight sprites of the next line.
 
 A sprite is four bytes: Y, tile, attributes, X. The search walks the same address register that
 $2003 sets and passes each byte through the buffer that $2004 shows, so their quirks follow.
@@ -61,7 +61,7 @@ class Oam(Part):
         self.search_done = False
 
     def clear(self, dot: int) -> None:
-        """Dots 1-64 fill secondary OAM with $FF."""
+        """Fills secondary OAM with $FF, over dots 1-64."""
         if dot == 1:
             self.begin_line()
         if dot & 1:
@@ -71,7 +71,7 @@ class Oam(Part):
             self.advance_secondary()
 
     def idle(self, dot: int) -> None:
-        """Dots 1-256 of the pre-render line search for nothing, and leave line 239's finds."""
+        """Runs dots 1-256 of the pre-render line, which do not search and keep line 239's finds."""
         if dot == 1:
             self.begin_line()
         elif dot == 66:
@@ -81,7 +81,7 @@ class Oam(Part):
         self.buffer = self.primary[self.address & 0xFF]
 
     def search(self, dot: int, line: int, clock: int) -> None:
-        """Dots 65-256 read primary OAM on odd dots and act on the byte on even ones."""
+        """Runs dots 65-256, which read primary OAM on odd dots and act on the byte on even ones."""
         if dot & 1:
             if dot == 65:
                 self.secondary_address = 0
@@ -99,7 +99,7 @@ class Oam(Part):
         self.address = address & 0xFF
 
     def copy(self, on_line: bool) -> int:
-        """Every Y is copied, but only a sprite on the line keeps its place."""
+        """Copies a byte. Every Y is copied, but only a sprite on the line keeps its place."""
         self.secondary[self.secondary_address & 31] = self.buffer & 0xFF
         if self.bytes_to_copy == 0 and not on_line:
             return (self.address + 4) & ~3
@@ -126,13 +126,13 @@ class Oam(Part):
         # attributes and X are taken for Y (sprite_overflow_tests, 4).
         return (self.address + 4) & ~3 | (self.address + 1) & 3
 
-    def interrupt(self, dot: int) -> None:
-        """Rendering stopped mid-line, leaving a row selected (AccuracyCoin, OAM Corruption)."""
+    def stop_mid_line(self, dot: int) -> None:
+        """Notes the row left selected when rendering stops (AccuracyCoin, OAM Corruption)."""
         row = self.secondary_address
         self.corrupt_row = (row + 3) & 28 if 65 <= dot <= 256 else row
 
     def corrupt(self) -> None:
-        """When rendering resumes, row 0 is copied over that row."""
+        """Copies row 0 over that row, as happens when rendering resumes."""
         row = self.corrupt_row & 31
         for column in range(8):
             self.primary[row * 8 + column] = self.primary[column]

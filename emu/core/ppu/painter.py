@@ -1,4 +1,4 @@
-"""Draws a run of whole tiles for `leaps`, and finds sprite 0's hit in it.
+"""Draws a run of whole tiles for `batch_renderer`, and finds sprite 0's hit in it.
 
 It only looks at the shifters and sprite units. Moving them on is the caller's job.
 """
@@ -32,7 +32,7 @@ def tile_row(low: int, high: int, palette: int) -> int:
 
 
 @final
-class Painter(Part):
+class TilePainter(Part):
     ppu: Ppu
     memory: Memory
     background: Background
@@ -70,7 +70,7 @@ class Painter(Part):
             self.paint_sprites(8 * first, 8 * (first + tiles))
 
     def read_rows(self, first: int, tiles: int) -> None:
-        """Two tiles are in the shifters already, and the rest lie along `v`."""
+        """Fills `rows`. Two tiles are in the shifters already, and the rest lie along `v`."""
         low = self.background.low
         high = self.background.high
         opaque = (low | high) >> 8 & 0xFF

@@ -1,4 +1,7 @@
-"""Palette RAM and the finished picture, as the PPU's 64 colours. RGB is made outside the core."""
+"""Holds palette RAM and the finished picture, in the PPU's 64 colours.
+
+`rgb_converter` makes RGB.
+"""
 
 from typing import Annotated, Final, final
 
@@ -20,7 +23,7 @@ POWER_ON_PALETTE: Final = bytes.fromhex(
 
 
 def palette_index(addr: int) -> int:
-    """The sprite palettes' transparent entries are the background's."""
+    """Finds an address in palette RAM. The sprites' transparent entries are the background's."""
     return addr & 0x1F if addr & 3 else addr & 0x0F
 
 
@@ -54,7 +57,7 @@ class Picture(Part):
             self.tints[line * WIDTH + (x & 0xFF)] = self.tint & 0xFF
 
     def draw_eight(self, start: int, pixels: int) -> None:
-        """`pixels` holds a palette index in each four bits, the leftmost lowest."""
+        """Draws `pixels`, which holds a palette index in each four bits, the leftmost lowest."""
         for x in range(8):
             self.colours[start + x] = self.palette[pixels >> 4 * x & 15]
 
@@ -69,7 +72,7 @@ class Picture(Part):
             self.tints[at] = tint
 
     def set_tint(self, mask: int, next_x: int, line: int) -> None:
-        """Tints act last in the pipeline, so a change catches the latest few pixels too."""
+        """Sets emphasis and greyscale. They act last, so a change catches the latest pixels too."""
         self.tint = mask & TINT_BITS
         if self.drawing and 0 <= line < VISIBLE_LINES:
             for x in range(max(next_x - TINT_LEAD, 0), min(next_x, WIDTH)):

@@ -1,4 +1,4 @@
-"""The PPU's eight registers, at $2000-$2007 and repeated to $3FFF.
+"""Models the PPU's eight registers, at $2000-$2007 and repeated to $3FFF.
 
 Each access first brings the PPU up to the instant at which it begins, and some carry the PPU
 on through the access, because they act at its end.
@@ -7,8 +7,8 @@ on through the access, because they act at its end.
 from typing import Annotated, Final, final
 
 from emu.core.part import UNSAVED, Part
+from emu.core.ppu.catch_up import PpuCatchUp
 from emu.core.ppu.forecast import Forecast
-from emu.core.ppu.pacer import Pacer
 from emu.core.ppu.ppu import STAGE_REQUESTED, Ppu
 from emu.core.timing import ACCESS_END, CLOCKS_PER_DOT, DATA_VALID, MASTER_HZ, NEVER
 
@@ -22,7 +22,7 @@ LATCH_DECAY: Final = int(MASTER_HZ / 3)  # chips vary from milliseconds to most 
 @final
 class Ports(Part):
     ppu: Ppu
-    pacer: Pacer
+    ppu_catch_up: PpuCatchUp
     forecast: Forecast
     # The data lines hold their charge for a while, and it reads back from any bit that the
     # register does not drive (ppu_open_bus).
@@ -37,10 +37,10 @@ class Ports(Part):
     steady_until: Annotated[int, UNSAVED]  # a read of $2002 before this gives the same again
     steady_status: Annotated[int, UNSAVED]
 
-    def __init__(self, pacer: Pacer) -> None:
-        self.ppu = pacer.ppu
-        self.pacer = pacer
-        self.forecast = pacer.leap.forecast
+    def __init__(self, ppu_catch_up: PpuCatchUp) -> None:
+        self.ppu = ppu_catch_up.ppu
+        self.ppu_catch_up = ppu_catch_up
+        self.forecast = ppu_catch_up.batch_renderer.forecast
 
     def reset(self) -> None:
         self.set_control(0)
@@ -57,7 +57,7 @@ class Ports(Part):
                 value |= self.latch & 1 << bit
         return value
 
-    def charge(self, value: int, bits: int, clock: int) -> None:
+    def refresh_latch(self, value: int, bits: int, clock: int) -> None:
         self.latch = self.latch & ~bits | value & bits
         for bit in range(8):
             if bits >> bit & 1:
@@ -67,7 +67,7 @@ class Ports(Part):
         return (self.ppu.sprite0_at < clock) << 6 | (self.ppu.oam.overflow_at < clock) << 5
 
     def oam_data(self) -> int:
-        if self.ppu.busy():
+        if self.ppu.rendering_this_line():
             return self.ppu.oam_output
         return self.ppu.oam.primary[self.ppu.oam.address & 0xFF]
 
@@ -86,7 +86,7 @@ class Ports(Part):
         return self.open_bus(clock)
 
     def read(self, addr: int, clock: int) -> int:
-        self.pacer.run_to(clock)
+        self.ppu_catch_up.run_to(clock)
         self.steady_until = 0
         match addr & 7:
             case 2:
@@ -96,24 +96,26 @@ class Ports(Part):
                 self.ppu.vblank_at = NEVER
                 self.ppu.status_read_at = clock
                 self.ppu.scroll.w = False
-                self.pacer.run_to(clock + ACCESS_END)
-                self.charge(vblank << 7 | self.sprite_flags(clock + ACCESS_END), 0xE0, clock)
+                self.ppu_catch_up.run_to(clock + ACCESS_END)
+                self.refresh_latch(vblank << 7 | self.sprite_flags(clock + ACCESS_END), 0xE0, clock)
                 if self.forecasts and not vblank:
                     self.forecast_status(clock)
             case 4:
-                self.pacer.run_to(clock + ACCESS_END)
-                self.charge(self.oam_data(), 0xFF, clock)
+                self.ppu_catch_up.run_to(clock + ACCESS_END)
+                self.refresh_latch(self.oam_data(), 0xFF, clock)
             case 7:
                 # The palette is inside the chip. All else arrives too late for this read, and
                 # waits in the buffer for the next.
-                self.charge(self.peek(7, clock), 0x3F if self.ppu.at_palette() else 0xFF, clock)
-                self.pacer.run_to(clock + ACCESS_END)
+                self.refresh_latch(
+                    self.peek(7, clock), 0x3F if self.ppu.at_palette() else 0xFF, clock
+                )
+                self.ppu_catch_up.run_to(clock + ACCESS_END)
                 self.ppu.reads |= STAGE_REQUESTED
                 self.ppu.pending = True
         return self.open_bus(clock)
 
     def forecast_status(self, clock: int) -> None:
-        """Games poll $2002 for most of a frame, and the PPU need not catch up for every read."""
+        """Works out how long $2002 stays the same, so that a game's polls need no catching up."""
         until = self.forecast.next_status_change()
         if self.ppu.sprite0_at >= clock:
             until = min(until, self.ppu.sprite0_at)
@@ -126,23 +128,23 @@ class Ports(Part):
         self.steady_until = until - ACCESS_END
 
     def reread_status(self, clock: int) -> int:
-        """All that a read of $2002 does before `steady_until`."""
+        """Does all that a read of $2002 does before `steady_until`."""
         self.ppu.status_read_at = clock
-        self.charge(self.steady_status, 0xE0, clock)
+        self.refresh_latch(self.steady_status, 0xE0, clock)
         return self.steady_status
 
     def write(self, addr: int, value: int, stale: int, clock: int) -> None:
-        """`stale` is what the CPU's data bus held before, which the PPU sees first."""
-        self.pacer.run_to(clock)
+        """Writes a register. `stale` is what the CPU's data bus held, which the PPU sees first."""
+        self.ppu_catch_up.run_to(clock)
         self.steady_until = 0
-        self.charge(value, 0xFF, clock)
+        self.refresh_latch(value, 0xFF, clock)
         register = addr & 7
         if self.warms_up and not self.ppu.warm and register in (0, 1, 5, 6):
             return
         match register:
             case 0:
                 self.ppu.scroll.select_nametable(stale)
-                self.pacer.run_to(clock + DATA_VALID)
+                self.ppu_catch_up.run_to(clock + DATA_VALID)
                 self.set_control(value)
             case 1:
                 self.ppu.picture.set_tint(value, self.ppu.dot - 1 + self.ppu.late, self.ppu.line)
@@ -152,13 +154,13 @@ class Ports(Part):
             case 3:
                 self.ppu.oam.address = value
             case 4:
-                if self.ppu.busy():
+                if self.ppu.rendering_this_line():
                     self.ppu.oam.skip_sprite()
                 else:
                     self.ppu.oam.write(value)
             case 5:
                 self.ppu.scroll.set_position(stale)
-                self.pacer.run_to(clock + DATA_VALID)
+                self.ppu_catch_up.run_to(clock + DATA_VALID)
                 self.ppu.scroll.set_position(value)
                 self.ppu.scroll.w = not self.ppu.scroll.w
             case 6:
@@ -168,7 +170,7 @@ class Ports(Part):
                     self.ppu.pending = True
                 self.ppu.scroll.w = not self.ppu.scroll.w
             case 7:
-                self.pacer.run_to(clock + ACCESS_END)
+                self.ppu_catch_up.run_to(clock + ACCESS_END)
                 self.ppu.write_buffer = value
                 self.ppu.writes |= STAGE_REQUESTED
                 self.ppu.pending = True

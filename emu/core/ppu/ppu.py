@@ -1,4 +1,4 @@
-"""The PPU's sequencer: what happens on each of a frame's 341 x 262 dots.
+"""Sequences the PPU: what happens on each of a frame's 341 x 262 dots.
 
     dot      0        1-256            257-320          321-336            337-340
     fetches  (idle)   this line's      next line's      next line's first  two unused
@@ -117,18 +117,18 @@ class Ppu(Part):
     def on_fetching_line(self) -> bool:
         return self.line < VISIBLE_LINES or self.line == PRE_RENDER_LINE
 
-    def busy(self) -> bool:
-        """Whether rendering has OAM and the VRAM bus, so that the CPU cannot."""
+    def rendering_this_line(self) -> bool:
+        """Says whether rendering has OAM and the VRAM bus, so that the CPU cannot."""
         return self.rendering and self.on_fetching_line()
 
-    def settling(self) -> bool:
-        """Whether a register access is on its way, or fetching is about to start or stop."""
-        return self.pending or self.fetching != self.busy()
+    def has_pending_change(self) -> bool:
+        """Says whether a register access is on its way, or fetching is about to start or stop."""
+        return self.pending or self.fetching != self.rendering_this_line()
 
     def early_half(self) -> None:
         if self.fetching and not self.rendering and self.on_fetching_line():
-            self.oam.interrupt(self.dot)
-        self.fetching = self.busy()
+            self.oam.stop_mid_line(self.dot)
+        self.fetching = self.rendering_this_line()
         self.oam_output = self.oam.buffer
         if self.dot == 1:
             self.update_flags()
@@ -164,7 +164,7 @@ class Ppu(Part):
             self.scroll.v = next_column(self.scroll.v)
         if down:
             self.scroll.next_line()
-        if self.dot == 257 and self.busy():
+        if self.dot == 257 and self.rendering_this_line():
             self.scroll.copy_from_t(HORIZONTAL_BITS)
         elif self.line == PRE_RENDER_LINE and 280 <= self.dot <= 304 and self.rendering:
             self.scroll.copy_from_t(VERTICAL_BITS)
@@ -203,7 +203,10 @@ class Ppu(Part):
             self.warm = True
 
     def in_vblank(self, clock: int) -> bool:
-        """The flag at that instant. The PPU may be a little past it, after a long access."""
+        """Returns the flag at that instant.
+
+        The PPU may be a little past it, after a long access.
+        """
         return self.vblank_at < clock <= self.vblank_ends_at
 
     def nmi_line(self, clock: int) -> bool:
@@ -252,10 +255,10 @@ class Ppu(Part):
         self.picture.draw(x, self.line, front_pixel(background, sprite))
 
     def at_palette(self) -> bool:
-        return self.scroll.v & 0x3F00 == 0x3F00 and not self.busy()
+        return self.scroll.v & 0x3F00 == 0x3F00 and not self.rendering_this_line()
 
     def blank_pixel(self) -> int:
-        """The backdrop, unless `v` points into the palette: then that entry shows."""
+        """Returns the backdrop, unless `v` points into the palette: then that entry shows."""
         return palette_index(self.scroll.v) if self.at_palette() else 0
 
     # Delayed effects

@@ -1,4 +1,4 @@
-"""The PPU's address registers, which are also its scroll position.
+"""Models the PPU's address registers, which are also its scroll position.
 
 `v` is the live address and `t` the one waiting to be copied into it. While rendering, their
 15 bits read as  yyy NN YYYYY XXXXX:  fine Y, nametable, tile row, tile column.
@@ -21,12 +21,12 @@ def attribute_address(v: int) -> int:
 
 
 def pick_palette(v: int, attribute: int) -> int:
-    """An attribute byte holds a palette for each 2 x 2 tiles of a 4 x 4 block."""
+    """Picks a palette from an attribute byte, which has one for each 2 x 2 of its 4 x 4 tiles."""
     return attribute >> (v >> 4 & 4 | v & 2) & 3
 
 
 def next_column(v: int) -> int:
-    """After column 31 comes column 0 of the nametable beside this one."""
+    """Steps `v` across. After column 31 comes column 0 of the nametable beside this one."""
     return v ^ HORIZONTAL_BITS if v & 0x1F == 31 else v + 1
 
 

@@ -1,4 +1,4 @@
-"""The eight sprite units: each counts down to its X and then shifts out a row of pixels.
+"""Models the eight sprite units: each counts down to its X and then shifts out a row of pixels.
 
 Dots 257-320 load them from secondary OAM. Empty slots are fetched like any other, which is
 what clocks an MMC3.
@@ -58,17 +58,17 @@ class Sprites(Part):
 
         if phase < 4:
             self.vram.fetch(tile_address(self.scroll.v), dot, clock)  # discarded
-            self.take(unit, phase, byte, line)
+            self.load_oam_byte(unit, phase, byte, line)
         elif phase < 6:
             plane = self.vram.fetch(self.pattern_address(unit), dot, clock)
             if phase == 5:
-                self.low[unit] = self.orient(unit, plane)
+                self.low[unit] = self.flipped_plane(unit, plane)
         else:
             plane = self.vram.fetch(self.pattern_address(unit) | 8, dot, clock)
             if phase == 7:
-                self.high[unit] = self.orient(unit, plane)
+                self.high[unit] = self.flipped_plane(unit, plane)
 
-    def take(self, unit: int, index: int, byte: int, line: int) -> None:
+    def load_oam_byte(self, unit: int, index: int, byte: int, line: int) -> None:
         match index:
             case 0:
                 # The comparator has eight bits, so the pre-render line passes for line 5
@@ -87,13 +87,13 @@ class Sprites(Part):
             return self.pattern_table | self.tile << 4 | row & 7
         return (self.tile & 1) << 12 | (self.tile & 0xFE) << 4 | (row & 8) << 1 | row & 7
 
-    def orient(self, unit: int, plane: int) -> int:
+    def flipped_plane(self, unit: int, plane: int) -> int:
         if self.row >= self.oam.sprite_height:
             return 0
         return REVERSED[plane & 0xFF] if self.attributes[unit] & FLIP_HORIZONTAL else plane
 
     def colour(self, unit: int, bit: int) -> int:
-        """A unit's pixel at that bit of its shifters, or 0 where it is transparent."""
+        """Returns a unit's pixel at that bit of its shifters, or 0 where it is transparent."""
         colour = (self.high[unit] >> bit & 1) << 1 | self.low[unit] >> bit & 1
         if colour == 0:
             return 0
@@ -102,7 +102,7 @@ class Sprites(Part):
         return sprite0 | attributes & BEHIND | 0x10 | (attributes & 3) << 2 | colour
 
     def step(self, rendering: bool) -> int:
-        """Advance a dot, and return the first opaque pixel. Counters run even when blanked."""
+        """Advances a dot, and returns the first opaque pixel. Counters run even when blanked."""
         pixel = 0
         for unit in range(8):
             if self.counting and self.counters[unit]:

@@ -1,4 +1,4 @@
-"""The PPU's own bus, to the pattern tables and nametables.
+"""Models the PPU's own bus, to the pattern tables and nametables.
 
 Its low eight pins carry first the address and then the data, so an access takes two dots: on
 the first a chip outside latches the low byte, and on the second memory answers. If the address
@@ -27,13 +27,13 @@ class Vram(Part):
         self.mapper = mapper
 
     def drive(self, addr: int, clock: int) -> None:
-        """Put an address on the pins, where the cartridge can see it."""
+        """Puts an address on the pins, where the cartridge can see it."""
         if self.mapper.watches_a12 and (addr ^ self.high) & A12:
             self.mapper.a12_changed(addr & A12 != 0, clock)
         self.high = addr & 0x3F00
 
     def select(self, addr: int, clock: int) -> None:
-        """The first dot of an access."""
+        """Runs the first dot of an access."""
         self.drive(addr, clock)
         self.latch = addr & 0xFF
 
@@ -45,7 +45,7 @@ class Vram(Part):
         self.memory.ppu_write(self.high | self.latch, value)
 
     def fetch(self, addr: int, dot: int, clock: int) -> int:
-        """One dot of a rendering fetch. The result means something only on the even one."""
+        """Runs one dot of a rendering fetch. The result means something only on the even one."""
         if dot & 1:
             self.select(addr, clock)
             return 0

@@ -1,4 +1,4 @@
-"""Shortcuts that do many dots at once. To learn how the PPU works, read `ppu` instead.
+"""Runs many dots at once, as a shortcut. To learn how the PPU works, read `ppu` instead.
 
 Each starts from whatever the registers hold and leaves every one of them, down to the bus
 latch, as the dots would have. tests/emu/test_shortcuts.py compares the two. Anything unusual,
@@ -11,7 +11,7 @@ from emu.core.part import Part
 from emu.core.ppu.background import Background
 from emu.core.ppu.forecast import Forecast
 from emu.core.ppu.oam import Oam
-from emu.core.ppu.painter import Painter
+from emu.core.ppu.painter import TilePainter
 from emu.core.ppu.picture import WIDTH
 from emu.core.ppu.ppu import Ppu
 from emu.core.ppu.scroll import (
@@ -38,14 +38,14 @@ PATTERN_DELAY: Final = 4 * CLOCKS_PER_DOT  # from a tile's first fetch to its fi
 
 
 @final
-class Leaps(Part):
+class BatchRenderer(Part):
     ppu: Ppu
     scroll: Scroll
     vram: Vram
     oam: Oam
     background: Background
     sprites: Sprites
-    painter: Painter
+    painter: TilePainter
     forecast: Forecast
 
     def __init__(self, ppu: Ppu) -> None:
@@ -55,22 +55,22 @@ class Leaps(Part):
         self.oam = ppu.oam
         self.background = ppu.background
         self.sprites = ppu.sprites
-        self.painter = Painter(ppu)
+        self.painter = TilePainter(ppu)
         self.forecast = Forecast(ppu)
 
-    def cover(self, most: int) -> int:
-        """Do up to so many dots, from the start of one. Returns how many were done."""
+    def run_dots(self, most: int) -> int:
+        """Runs up to so many dots, from the start of one. Returns how many it ran."""
         dot = self.ppu.dot
-        if most < 2 or self.ppu.settling() or self.ppu.skipped_dot:
+        if most < 2 or self.ppu.has_pending_change() or self.ppu.skipped_dot:
             return 0
         if dot <= 1 and self.ppu.line in (VBLANK_LINE, PRE_RENDER_LINE):
             return 0
         if dot == 321 and self.ppu.fetching:
-            dots = self.unseen_lines(most)
+            dots = self.skip_undrawn_lines(most)
             if dots:
                 return dots
         if not self.ppu.fetching:
-            dots = self.blank(dot, min(most, DOTS_PER_LINE - dot))
+            dots = self.blank_dots(dot, min(most, DOTS_PER_LINE - dot))
         elif dot & 7 != 1 or most < 8 or self.oam.corrupt_row:
             return 0
         elif dot <= 256:
@@ -86,7 +86,7 @@ class Leaps(Part):
         self.ppu.next_dot()
         return dots
 
-    def blank(self, dot: int, dots: int) -> int:
+    def blank_dots(self, dot: int, dots: int) -> int:
         self.vram.drive(self.scroll.v, self.ppu.clock)
         self.ppu.oam_output = self.oam.buffer
         if not self.ppu.on_fetching_line():
@@ -102,8 +102,8 @@ class Leaps(Part):
             self.sprites.counting = False
         return dots
 
-    def unseen_lines(self, most: int) -> int:
-        """With no picture, a line that sets no flag leaves nothing but its step of `v`.
+    def skip_undrawn_lines(self, most: int) -> int:
+        """Skips undrawn lines that set no flag, since each leaves nothing but its step of `v`.
 
         One whole line must follow, to refill the shifters and the sprite units.
         """
@@ -129,14 +129,14 @@ class Leaps(Part):
         first = dot >> 3 & 31
         self.search(dot, dot + 8 * tiles)
         self.painter.paint_tiles(first, tiles)
-        self.pass_background(tiles)
+        self.advance_background(tiles)
         self.advance_sprites(8 * tiles)
         if first + tiles == 32:
             self.scroll.next_line()
         return 8 * tiles
 
     def fetch_tile(self, clock: int) -> None:
-        """Eight dots of the background's fetches and shifts."""
+        """Runs eight dots of the background's fetches and shifts."""
         self.vram.drive(tile_address(self.scroll.v), clock)
         self.background.tile = self.vram.memory.ppu_read(tile_address(self.scroll.v))
         attribute = self.vram.memory.ppu_read(attribute_address(self.scroll.v))
@@ -153,8 +153,8 @@ class Leaps(Part):
         self.background.reload()
         self.scroll.v = next_column(self.scroll.v)
 
-    def pass_background(self, tiles: int) -> None:
-        """Only the first tile (for A12) and the last two (for the shifters) leave a mark."""
+    def advance_background(self, tiles: int) -> None:
+        """Fetches only the first tile (for A12) and the last two (for the shifters)."""
         self.fetch_tile(self.ppu.clock)
         passed = max(tiles - 3, 0)
         column = (self.scroll.v & 0x1F) + passed
@@ -171,19 +171,19 @@ class Leaps(Part):
             self.sprites.high[unit] = self.sprites.high[unit] << shifts & 0xFF
 
     def search(self, first: int, end: int) -> None:
-        """The OAM's part of these dots, two at a time. The last two are always done in full."""
+        """Runs the OAM's part of these dots, two at a time. The last two are always run in full."""
         line = self.ppu.line
         dot = first
         while dot < end:
             if line != PRE_RENDER_LINE:
-                dot += 2 * self.pass_over(dot, (end - dot >> 1) - 1)
+                dot += 2 * self.search_in_bulk(dot, (end - dot >> 1) - 1)
             self.ppu.evaluate_sprites(dot, self.ppu.clock + (dot - first) * CLOCKS_PER_DOT)
             self.ppu.oam_output = self.oam.buffer
             self.ppu.evaluate_sprites(dot + 1, self.ppu.clock + (dot + 1 - first) * CLOCKS_PER_DOT)
             dot += 2
 
-    def pass_over(self, dot: int, most: int) -> int:
-        """Do up to so many pairs of dots, short of the search's odd cases. Returns how many."""
+    def search_in_bulk(self, dot: int, most: int) -> int:
+        """Runs up to so many pairs of dots, short of the search's odd cases. Returns how many."""
         if dot == 1 and most >= 32:
             self.oam.begin_line()
             for index in range(32):
@@ -234,13 +234,15 @@ class Leaps(Part):
 
     def fetch_sprite(self, unit: int, clock: int) -> None:
         for index in range(4):
-            self.sprites.take(unit, index, self.oam.read_secondary(), self.ppu.line)
+            self.sprites.load_oam_byte(unit, index, self.oam.read_secondary(), self.ppu.line)
             self.oam.advance_secondary()
         self.vram.drive(tile_address(self.scroll.v), clock)
         pattern = self.sprites.pattern_address(unit)
-        self.sprites.low[unit] = self.sprites.orient(unit, self.vram.memory.ppu_read(pattern))
+        self.sprites.low[unit] = self.sprites.flipped_plane(
+            unit, self.vram.memory.ppu_read(pattern)
+        )
         self.vram.select(pattern | 8, clock + PATTERN_DELAY)
-        self.sprites.high[unit] = self.sprites.orient(unit, self.vram.read())
+        self.sprites.high[unit] = self.sprites.flipped_plane(unit, self.vram.read())
 
     def next_line_tiles(self, tiles: int) -> int:
         self.ppu.oam_output = self.oam.buffer = self.oam.secondary[0]

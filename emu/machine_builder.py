@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from emu.backend import twin
+from emu.backend import class_for_backend
 from emu.cartridge import Cartridge
 from emu.core.machine import Machine
 from emu.core.mappers import MAPPERS
@@ -22,7 +22,7 @@ from emu.settings import Chips, PowerOn, ram_contents
 TRAINER_OFFSET = 0x1000  # into the cartridge's RAM: $7000
 
 
-def assemble(
+def build_machine(
     cartridge: Cartridge,
     power_on: PowerOn,
     chips: Chips,
@@ -32,7 +32,7 @@ def assemble(
     prg, chr_rom = _whole_pages(cartridge.prg), _whole_pages(cartridge.chr)
     prg_ram_size = _round_up(cartridge.prg_ram_size)
     chr_size = len(chr_rom) or _round_up(cartridge.chr_ram_size)
-    memory = twin(Memory, core)(len(prg), prg_ram_size, chr_size, not chr_rom)
+    memory = class_for_backend(Memory, core)(len(prg), prg_ram_size, chr_size, not chr_rom)
 
     block = memoryview(memory.data)
     block[memory.prg_start :] = prg
@@ -44,16 +44,16 @@ def assemble(
         start = PRG_RAM_START + TRAINER_OFFSET
         block[start : start + len(cartridge.trainer)] = cartridge.trainer
 
-    board = twin(MAPPERS[cartridge.mapper], core)
+    board = class_for_backend(MAPPERS[cartridge.mapper], core)
     mapper = board(memory, _mirroring(cartridge), cartridge.submapper, cartridge.battery)
-    machine = twin(Machine, core)(mapper, observer, power_on.alignment)
-    fit_chips(machine, cartridge, chips)
+    machine = class_for_backend(Machine, core)(mapper, observer, power_on.alignment)
+    apply_chips(machine, cartridge, chips)
     machine.power_on()
     return machine
 
 
 def ram_regions(memory: Memory) -> dict[str, slice]:
-    """Where each RAM chip lies in the memory block."""
+    """Returns where each RAM chip lies in the memory block."""
     return {
         "ram": slice(0, RAM_SIZE),
         "nametables": slice(NAMETABLES_START, NAMETABLES_START + NAMETABLES_SIZE),
@@ -62,7 +62,7 @@ def ram_regions(memory: Memory) -> dict[str, slice]:
     }
 
 
-def fit_chips(machine: Machine, cartridge: Cartridge, chips: Chips) -> None:
+def apply_chips(machine: Machine, cartridge: Cartridge, chips: Chips) -> None:
     machine.cpu.magic = chips.magic
     machine.cpu.stable_stores = chips.stable_stores
     machine.ports.warms_up = chips.ppu_warm_up
@@ -70,7 +70,7 @@ def fit_chips(machine: Machine, cartridge: Cartridge, chips: Chips) -> None:
 
 
 def _submapper(cartridge: Cartridge, chips: Chips) -> int:
-    """A header that names its chip overrides the setting."""
+    """Picks the submapper. A header that names its chip overrides the setting."""
     if chips.old_mmc3 and (cartridge.mapper, cartridge.submapper) == (4, 0):
         return OLD_MMC3_SUBMAPPER
     return cartridge.submapper
@@ -89,7 +89,7 @@ def _round_up(size: int) -> int:
 
 
 def _whole_pages(rom: bytes) -> bytes:
-    """A chip smaller than a page repeats through it."""
+    """Pads a ROM to whole pages. A chip smaller than a page repeats through it."""
     if len(rom) % KIB == 0:
         return rom
     size = _round_up(len(rom))

@@ -11,7 +11,7 @@ from emu.core.timing import NEVER
 
 
 @final
-class Loops(Part):
+class WaitLoopDetector(Part):
     enabled: Annotated[bool, UNSAVED]
     disturbed: Annotated[bool, UNSAVED]  # by a write or a full cycle, since the last jump back
     registers: Annotated[int, UNSAVED]
@@ -20,7 +20,7 @@ class Loops(Part):
     skipped: Annotated[int, UNSAVED]
 
     def may_be_idle(self) -> bool:
-        """Asked at each jump back."""
+        """Says, at each jump back, whether nothing has disturbed the lap."""
         if self.disturbed:
             self.disturbed = False
             self.registers = -1
@@ -28,7 +28,7 @@ class Loops(Part):
         return self.enabled
 
     def idle_clocks(self, registers: int, clock: int, until: int) -> int:
-        """How far the clock can jump. The last lap is left to run, for its side effects."""
+        """Returns how far the clock can jump. The last lap is left to run, for its side effects."""
         clocks = 0
         if registers == self.registers:
             lap = max(clock - self.clock, 1)

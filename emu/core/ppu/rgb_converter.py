@@ -9,12 +9,12 @@ SHADES: Final = 8 * 64  # by emphasis bits, and then colour
 
 
 @final
-class Television(Part):
+class RgbConverter(Part):
     shades: Annotated[bytearray, 3 * SHADES, UNSAVED]
     rgb: Annotated[bytearray, 3 * PIXELS, UNSAVED]
 
     @entry
-    def show(self, picture: Picture) -> None:
+    def convert(self, picture: Picture) -> None:
         for pixel in range(PIXELS):
             tint = picture.tints[pixel]
             colour = picture.colours[pixel] & (0x30 if tint & GREYSCALE else 0x3F)
