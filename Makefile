@@ -19,6 +19,7 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # Recompile the emulator if its source has changed. With no C compiler it runs interpreted.
 core: .venv/installed
@@ -31,7 +32,8 @@ rom: .venv/installed
 rom-check: .venv/installed
 	$(BIN)/python -m harness.lab.build --check
 
-.venv/installed: pyproject.toml
+# The plugin is copied when it is installed.
+.venv/installed: pyproject.toml harness/testing/plugin.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

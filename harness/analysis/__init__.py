@@ -1,5 +1,4 @@
-"""What a replay can tell beyond the values in RAM. See docs/analysis.md.
+"""Finds out what a run can tell beyond the values in RAM. See docs/analysis.md.
 
-Each analysis replays a movie under the console's monitor and reads its events. Runs are
-deterministic, so an ordinary replay never pays for this: it is simply run again.
+Each analysis is a probe on a run, and asks the console's monitor for just the events that it reads.
 """

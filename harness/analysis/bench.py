@@ -38,7 +38,7 @@ class Speed:
 
 
 def measure(rom: Path) -> list[Speed]:
-    """The median for each mode. The modes take turns, so that a busy spell costs them alike."""
+    """Gives each mode's median. The modes take turns, so that a busy spell costs them alike."""
     runs = [[_cpu_seconds(rom, mode) for mode in MODES] for _ in range(RUNS)]
     medians = map(statistics.median, zip(*runs, strict=True))
     return [Speed(mode, TIMED_FRAMES / each) for mode, each in zip(MODES, medians, strict=True)]

@@ -1,17 +1,18 @@
-"""Limits on cycles and lag, from the `[budgets]` of a suite's settings."""
+"""Holds a run to the limits on cycles and lag in the `[budgets]` of a suite's settings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from emu import PowerOn
-from harness.analysis.profile import Profile, Worst, profile
+from emu.hardware import PRG_ROM, STACK_PAGE
+from harness.analysis.frame_costs import FrameCosts, Worst, why_no_update
+from harness.analysis.profile import Profiler
 from harness.game.build import Build
-from harness.game.symbols import Symbol
-from harness.game.symbols.table import ROM_START, Kind
-from harness.movies import Movie
+from harness.game.symbols import Kind, Symbol
+from harness.run import Run
 from harness.support.settings import Section
 from harness.support.wording import count
-
-FIRST_CODE_ADDRESS = 0x100  # code may run from RAM, but hardly from the zero page
 
 
 class Overrun(NamedTuple):
@@ -19,10 +20,18 @@ class Overrun(NamedTuple):
     message: str
 
 
+@dataclass
+class Spending:
+    """Says how one movie kept to the budgets."""
+
+    overruns: list[Overrun] = field(default_factory=list)
+    unmeasured: set[str] = field(default_factory=set)
+    """Why a budget had nothing to measure in this movie, where another movie might give it some."""
+
+
 class Budgets:
     def __init__(self, section: Section, build: Build) -> None:
         section.allow("frame", "vblank", "lag_frames", "routines")
-        self._build = build
         self._frame, self._vblank = _limit(section, "frame"), _limit(section, "vblank")
         self._lag_frames = _limit(section, "lag_frames")
         self._routines: dict[str, tuple[Symbol, int | None]] = {}
@@ -30,35 +39,45 @@ class Budgets:
         for name in routines.values:
             with routines.blame(name):
                 label = build.symbols[name]
-            is_address = label.value >= FIRST_CODE_ADDRESS
-            if not is_address or (label.kind == Kind.CONSTANT and label.value < ROM_START):
+            # Code may run from RAM, but hardly from the zero page.
+            lowest = PRG_ROM.start if label.kind == Kind.CONSTANT else STACK_PAGE.start
+            if label.value < lowest:
                 raise routines.error(f"${label.value:04X} is not a routine's address", name)
             self._routines[name] = label, _limit(routines, name)
 
-    def overruns(self, movie: Movie, power_on: PowerOn) -> list[Overrun]:
-        """Replays the movie, and words each budget that it breaks."""
+    @contextmanager
+    def measuring(self, run: Run) -> Iterator[Spending]:
+        """Watches a run from power-on. What it gives is filled in as the `with` ends."""
+        spending, costs = Spending(), FrameCosts(run, with_vblank=self._vblank is not None)
         offsets = [label.offset for label, _ in self._routines.values() if label.offset is not None]
-        measured = profile(self._build, movie, power_on, offsets)
-        limits = [
-            (name, _worst(measured, label), limit)
-            for name, (label, limit) in self._routines.items()
-        ]
-        limits.append(("the frame's work", measured.busiest, self._frame))
-        limits.append(("the work in vblank", measured.vblank, self._vblank))
-        found = [
-            Overrun(
-                worst.frame or 0,
-                f"frame {worst.frame}, {what}: {count(worst.cycles, 'cycle')}, "
-                f"over its budget of {limit:,}",
-            )
-            for what, worst, limit in limits
-            if limit is not None and worst.cycles > limit
-        ]
-        lag = measured.lag_frames
+        profilers = [Profiler(run, offsets)] if self._routines else []  # the slow part
+        with run.attach(costs, *profilers):
+            yield spending
+
+        limits = []
+        for name, (label, limit) in self._routines.items():
+            limits.append((name, worst := _worst(profilers[0], label), limit))
+            if not worst.cycles:
+                spending.unmeasured.add(f"no movie runs {name}")
+        limits.append(("the frame's work", costs.busiest, self._frame))
+        limits.append(("the work in vblank", costs.vblank, self._vblank))
+        if self._vblank is not None and not costs.vblank.cycles:
+            spending.unmeasured.add("no movie writes to the PPU in vblank with rendering on")
+        for what, (cycles, frame, _), limit in limits:
+            if limit is not None and cycles > limit:
+                spent = f"{count(cycles, 'cycle')}, over its budget of {limit:,}"
+                spending.overruns.append(Overrun(frame or 0, f"frame {frame}, {what}: {spent}"))
+        spending.overruns += self._lag(costs)
+        if (self._frame, self._lag_frames) != (None, None) and not costs.frames_in_play:
+            why = "it ends as play begins" if costs.in_play else why_no_update(run)
+            message = f"the budgets for frames measured nothing: {why}"
+            spending.overruns.append(Overrun(run.frame - 1, message))
+
+    def _lag(self, costs: FrameCosts) -> Iterator[Overrun]:
+        lag = costs.lag_frames
         if self._lag_frames is not None and len(lag) > self._lag_frames:
             lagged = f"{count(len(lag), 'lag frame')}, the first being frame {lag[0]}"
-            found.append(Overrun(lag[0], f"{lagged}, over the budget of {self._lag_frames:,}"))
-        return found
+            yield Overrun(lag[0], f"{lagged}, over the budget of {self._lag_frames:,}")
 
 
 def _limit(section: Section, key: str) -> int | None:
@@ -68,10 +87,10 @@ def _limit(section: Section, key: str) -> int | None:
     return limit
 
 
-def _worst(measured: Profile, label: Symbol) -> Worst:
+def _worst(profiler: Profiler, label: Symbol) -> Worst:
     found = [
         routine.worst
-        for place, routine in measured.routines.items()
+        for place, routine in profiler.by_routine.items()
         if (place.address == label.value if label.offset is None else place.offset == label.offset)
     ]
     return max(found, key=lambda worst: worst.cycles, default=Worst())

@@ -1,31 +1,27 @@
-"""Follows a replay's events, and keeps its call stack."""
+"""Keeps the call stack of a run."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from emu import Console, Event, EventKind, Monitor
-from harness.game.build import Build
-from harness.game.symbols.banks import on_reaching
-from harness.game.symbols.code import NOT_ROM, Code, CodeAddress, SourceLocation
-from harness.movies import Input, Movie
-from harness.support.errors import CrashError
-from harness.support.parallel import stop_if_abandoned
+from emu import Console, Event, EventKind
+from emu.hardware import CARTRIDGE_RAM, STACK_PAGE
+from harness.game.symbols.code import Code, CodeAddress, SourceLocation
+from harness.run import Frame, Probe, Run
 
-CALL, INTERRUPT, ENTRY, RETURN = map(
-    int, (EventKind.CALL, EventKind.INTERRUPT, EventKind.ENTRY, EventKind.RETURN)
-)
-RESET_VECTOR = slice(0xFFFC, 0xFFFE)
-ABOVE_THE_STACK = 0x100
+CALL_KINDS = frozenset([EventKind.CALL, EventKind.INTERRUPT, EventKind.ENTRY, EventKind.RETURN])
+CALL, INTERRUPT, ENTRY, RETURN = sorted(CALL_KINDS)
+JSR = 0x20
+RESET_VECTOR = 0xFFFC
 MOST_CALLERS_SHOWN = 8
 
 
 class Call(NamedTuple):
-    """One level of the call stack, and through `outer` all those below it."""
+    """Is one level of the call stack, and through `outer` all those below it."""
 
     routine: CodeAddress
-    kind: int
+    kind: EventKind
     came_from: CodeAddress | None
     s: int
     """The call is over once the stack pointer is back at this."""
@@ -39,7 +35,7 @@ class Call(NamedTuple):
 
 
 def after(call: Call, event: Event) -> Call:
-    """The call stack once a CALL, INTERRUPT, ENTRY or RETURN has happened.
+    """Gives the call stack once a CALL, INTERRUPT, ENTRY or RETURN has happened.
 
     It goes by the stack pointer and not by pairing each RTS with a JSR, because games jump with
     RTS, drop return addresses and reset the stack.
@@ -61,9 +57,58 @@ def after(call: Call, event: Event) -> Call:
     return Call(routine, ENTRY, None, call.s, call if call.outer else None)
 
 
+def reset_call(console: Console) -> Call:
+    routine = CodeAddress.now_at(console, _word(console, RESET_VECTOR))
+    return Call(routine, CALL, None, len(STACK_PAGE), None)
+
+
+def calls_on_stack(console: Console) -> Call:
+    """Works out the calls under way at a checkpoint, from return addresses that follow a JSR."""
+    call, s = reset_call(console), len(STACK_PAGE) - 1
+    while s - 2 >= console.registers.s:
+        jsr = _word(console, STACK_PAGE[s - 1]) - 2
+        if jsr >= CARTRIDGE_RAM.start and console.memory[jsr] == JSR:
+            routine, caller = (
+                CodeAddress.now_at(console, a) for a in (_word(console, jsr + 1), jsr)
+            )
+            call = Call(routine, CALL, caller, s, call)
+            s -= 1
+        s -= 1
+    return call
+
+
+def _word(console: Console, address: int) -> int:
+    return int.from_bytes(console.memory[address : address + 2], "little")
+
+
+class CallTracker(Probe):
+    """Passes each event that is not itself a call or return to `on_event`, with its call stack."""
+
+    def __init__(self, run: Run, *kinds: EventKind) -> None:
+        self.kinds, self.routines = CALL_KINDS.union(kinds), run.build.code.procs
+        self._console = run.console
+
+    @contextmanager
+    def watching(self, run: Run) -> Iterator[None]:
+        self._call = calls_on_stack(run.console)
+        yield
+
+    def on_frame(self, frame: Frame) -> None:
+        call = reset_call(self._console) if frame.restarts else self._call
+        for event in frame.events:
+            if event.kind <= RETURN:
+                call = after(call, event)
+            else:
+                self.on_event(frame.number, event, call)
+        self._call = call
+
+    def on_event(self, frame: int, event: Event, call: Call) -> None:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class Moment:
-    """An instruction, and how the game came to run it."""
+class CodeLocation:
+    """Names an instruction, and how the game came to run it."""
 
     frame: int
     site: SourceLocation
@@ -71,7 +116,7 @@ class Moment:
     """The callers, innermost first."""
 
     @staticmethod
-    def of(frame: int, event: Event, call: Call, code: Code) -> "Moment":
+    def of(frame: int, event: Event, call: Call, code: Code) -> "CodeLocation":
         stack = []
         for level in call.levels():
             if level.came_from:
@@ -81,7 +126,7 @@ class Moment:
                 stack.append(f"by a jump from {code.routine_name(level.outer.routine)}")
             if level.kind == INTERRUPT:  # what was running then is no cause of this
                 break
-        return Moment(frame, code.site(CodeAddress(event.pc, event.offset)), stack)
+        return CodeLocation(frame, code.site(CodeAddress(event.pc, event.offset)), stack)
 
     @property
     def summary(self) -> str:
@@ -95,82 +140,3 @@ class Moment:
 
     def as_json(self) -> dict[str, object]:
         return {"frame": self.frame, **self.site.as_json(), "stack": self.stack}
-
-
-class Watched(NamedTuple):
-    """One frame of a replay."""
-
-    number: int
-    row: Input
-    events: list[Event]
-    start: Call | None
-    """A new call stack, if the frame began with power-on or reset."""
-    sampled_at: int | None
-    """The cycle at which a trace reads RAM in this frame, if it does."""
-    updated: bool
-    """Whether the game reached `sample_at`; or where there is none, whether it read a pad."""
-    monitor: Monitor
-
-
-def watch(
-    build: Build,
-    console: Console,
-    movie: Movie,
-    *,
-    routines: Iterable[int] = (),
-    writes: Iterable[int] = (),
-) -> Generator[Watched, None, None]:
-    """Replays a movie on a console that has just been powered on."""
-    label = build.layout.sample_at if build.layout else None
-    reached: list[int] = []
-    with ExitStack() as stack:
-        entries = [*build.code.procs, *routines]
-        monitor = stack.enter_context(console.monitor(routines=entries, writes=writes))
-        if label:
-            stack.enter_context(on_reaching(console, label, lambda: reached.append(console.cycle)))
-
-        def watched(number: int, row: Input) -> Watched:
-            events, monitor.events = monitor.events, []
-            start = _outermost(console) if number == 0 or row.reset or row.power else None
-            if label:
-                sampled_at, updated = max(reached, default=None), bool(reached)
-                reached.clear()
-            else:
-                sampled_at = console.cycle
-                updated = EventKind.PAD_READ in {event.kind for event in events}
-            return Watched(number, row, events, start, sampled_at, updated, monitor)
-
-        number = -1
-        try:
-            for number, row in enumerate(movie.play(console)):
-                stop_if_abandoned()
-                yield watched(number, row)
-        except CrashError:
-            yield watched(number + 1, Input())  # the events that led up to it
-            raise
-
-
-class Stack:
-    """Gives each event that is not itself a call or return, with the calls that it was in."""
-
-    _call: Call
-
-    def events(self, frame: Watched) -> Iterator[tuple[Event, Call]]:
-        self._call = frame.start or self._call
-        for event in frame.events:
-            if event.kind <= RETURN:
-                self._call = after(self._call, event)
-            else:
-                yield event, self._call
-
-
-def _outermost(console: Console) -> Call:
-    address = int.from_bytes(console.memory[RESET_VECTOR], "little")
-    offset = console.prg_offset(address)
-    return Call(
-        CodeAddress(address, NOT_ROM if offset is None else offset),
-        CALL,
-        None,
-        ABOVE_THE_STACK,
-        None,
-    )

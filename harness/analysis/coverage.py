@@ -1,4 +1,4 @@
-"""Which source lines a set of movies reaches, and the lcov file that says so."""
+"""Finds the source lines that a set of movies reaches, and writes them as lcov."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from emu import PowerOn
 from harness.game.build import Build
-from harness.movies import Movie
+from harness.game.symbols.lines import find_source
+from harness.run import Probe, Run
 from harness.support.errors import HarnessError
 from harness.support.output import replacing
-from harness.support.parallel import stop_if_abandoned
 
 
 @dataclass
@@ -24,13 +23,16 @@ class Coverage:
     """Sources that are not here, as those of cc65's library are not. They are left out."""
 
 
-def executed(build: Build, movie: Movie, power_on: PowerOn) -> NDArray[np.bool_]:
-    console = build.console(power_on)
-    with console.monitor() as monitor:
-        for _ in movie.play(console):
-            stop_if_abandoned()
-            monitor.events.clear()
-    return monitor.executed()
+class _Monitored(Probe):
+    kinds = ()
+
+
+def executed(run: Run) -> NDArray[np.bool_]:
+    """Plays a run, and says for each byte of PRG ROM whether an instruction there ran."""
+    with run.attach(_Monitored()):
+        run.play()
+        assert run.monitor
+        return run.monitor.executed()
 
 
 def cover(build: Build, runs: Iterable[NDArray[np.bool_]]) -> Coverage:
@@ -44,7 +46,7 @@ def cover(build: Build, runs: Iterable[NDArray[np.bool_]]) -> Coverage:
             by_name.setdefault(line.file, Counter())[line.number] += ran
     coverage = Coverage()
     for name, counts in by_name.items():
-        if path := lines.find(name):
+        if path := find_source(build.symbols.file, name):
             path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
             coverage.files.setdefault(path, Counter()).update(counts)
         else:

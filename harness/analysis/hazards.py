@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from emu import Event, EventKind, PowerOn
+from emu import Event, EventKind
 from emu.hardware import DOTS_PER_LINE, VBLANK_CYCLES
-from harness.analysis.calls import Moment, Stack, watch
-from harness.analysis.vblank import UPLOADS, vblank_used
+from harness.analysis.calls import Call, CallTracker, CodeLocation
+from harness.analysis.frame_costs import UPLOADS, vblank_used
 from harness.game.build import Build
-from harness.game.layouts.column import check_in_ram
+from harness.game.layouts.ram import check_in_ram
 from harness.game.symbols import Symbol
 from harness.game.symbols.code import Code
-from harness.movies import Movie
-from harness.support.errors import CrashError
+from harness.run import Run
 
 CHECKS = {
     EventKind.UNWRITTEN_READ: "unwritten-ram",
@@ -28,49 +27,48 @@ class Finding:
     check: str
     frame: int
     what: str
-    moment: Moment | None
+    location: CodeLocation | None
     times: int = 1
 
     def describe(self) -> list[str]:
         again = f" ({self.times:,} times)" if self.times > 1 else ""
         lines = [f"frame {self.frame}, {self.check}: {self.what}{again}"]
-        if self.moment:
-            lines += [f"  by {self.moment.summary}", *(f"    {x}" for x in self.moment.details)]
+        if self.location:
+            lines += [f"  by {self.location.summary}", *(f"    {x}" for x in self.location.details)]
         return lines
 
     def as_json(self) -> dict[str, object]:
-        where = self.moment.as_json() if self.moment else None
+        where = self.location.as_json() if self.location else None
         counted = {"check": self.check, "frame": self.frame, "times": self.times}
         return counted | {"message": self.what, "where": where}
 
 
-def find_hazards(
-    build: Build, movie: Movie, power_on: PowerOn, ignored: frozenset[int]
-) -> list[Finding]:
-    """One finding for each instruction at fault. `ignored` are addresses read unset on purpose."""
-    findings: dict[tuple[int, int, int], Finding] = {}
-    stack = Stack()
-    frames, number = watch(build, build.console(power_on), movie), -1
-    try:
-        for frame in frames:
-            number = frame.number
-            for event, call in stack.events(frame):
-                key = event.kind, event.pc, event.offset
-                if not _is_hazard(event, ignored):
-                    continue
-                if key in findings:
-                    findings[key].times += 1
-                else:
-                    check, what = CHECKS[EventKind(event.kind)], _what(event, build.code)
-                    moment = Moment.of(number, event, call, build.code)
-                    findings[key] = Finding(check, number, what, moment)
-    except CrashError as error:
-        return [*findings.values(), Finding("crash", number, error.cause, None)]
-    return list(findings.values())
+class Hazards(CallTracker):
+    """Makes one finding for each instruction at fault."""
+
+    def __init__(self, run: Run, ignored: frozenset[int]) -> None:
+        super().__init__(run, *CHECKS)
+        self._code, self._ignored = run.build.code, ignored
+        self._found: dict[tuple[EventKind, int, int], Finding] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._found.values())
+
+    def on_event(self, frame: int, event: Event, call: Call) -> None:
+        if not _is_hazard(event, self._ignored):
+            return
+        if (key := (event.kind, event.pc, event.offset)) in self._found:
+            self._found[key].times += 1
+        else:
+            location = CodeLocation.of(frame, event, call, self._code)
+            self._found[key] = Finding(
+                CHECKS[event.kind], frame, _what(event, self._code), location
+            )
 
 
 def addresses_named(names: Iterable[str], build: Build) -> frozenset[int]:
-    """All the bytes of these variables. One may also be given as an address: `$07FF`."""
+    """Gives all the bytes of these variables. One may also be given as an address: `$07FF`."""
     addresses: set[int] = set()
     for name in names:
         is_address = re.fullmatch(r"\$[0-9A-Fa-f]{1,4}", name)

@@ -1,64 +1,61 @@
-"""Finds the instruction that gave a value to some bytes of RAM."""
+"""Finds the instruction that gave a value to some bytes of RAM, from a run's checkpoints."""
 
 import warnings
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
-from emu import Event, EventKind, PowerOn
-from harness.analysis.calls import Call, Moment, Stack, watch
-from harness.game.build import Build
+from emu import Event, EventKind
+from harness.analysis.calls import Call, CallTracker, CodeLocation
 from harness.game.layouts import Column, Layout, Number
-from harness.movies import Movie
+from harness.run import Frame, Probe, Run
 from harness.support.errors import HarnessError
 from harness.traces import Diff, Difference
 from harness.traces.trace import RAM_NAMES
 
 MOST_EARLIER_WRITES = 3
+NEAR, FAR = 300, 3600  # frames before the one asked about, in which every write is looked at
 
-Write = tuple[int, Event, Call]  # with its frame
+Write = tuple[int, Event]  # with its frame
 
 
 @dataclass(frozen=True)
 class WriteOrigin:
-    moment: Moment
-    earlier: list[Moment]
+    location: CodeLocation
+    earlier: list[CodeLocation]
     """Other instructions that changed the value in the same update."""
-    is_fresh: bool
-    """Whether it wrote in the update that was asked about."""
+    when: str
+    """How the write lies to the update that was asked about, in words that lead up to it."""
     what: str = ""
     """The value, where a report has not just named it."""
 
     def describe(self) -> list[str]:
-        lead = "written by"
-        if not self.is_fresh:
-            lead = f"not written in this frame, but last in frame {self.moment.frame} by"
         return [
-            f"{self.what} {lead} {self.moment.summary}".lstrip(),
-            *(f"  {line}" for line in self.moment.details),
-            *(f"and before that by {moment.summary}" for moment in self.earlier),
+            f"{self.what} {self.when} {self.location.summary}".lstrip(),
+            *(f"  {line}" for line in self.location.details),
+            *(f"and before that by {each.summary}" for each in self.earlier),
         ]
 
     def as_json(self) -> dict[str, object]:
-        return self.moment.as_json() | {"earlier": [moment.as_json() for moment in self.earlier]}
+        return self.location.as_json() | {"earlier": [each.as_json() for each in self.earlier]}
 
 
-def explain(diff: Diff, build: Build, movie: Movie, power_on: PowerOn) -> WriteOrigin | None:
-    """What wrote the first value that differs, if a value does."""
+def explain(diff: Diff, run: Run) -> WriteOrigin | None:
+    """Finds what wrote the first value that differs, if a value does."""
     for difference in diff.differences:
-        if difference.frame is not None and (bits := _bits_behind(difference, build.layout)):
+        if difference.frame is not None and (bits := _bits_behind(difference, run.build.layout)):
             try:
-                writer = find_origin(build, movie, power_on, bits, difference.frame)
+                origin = find_origin(run, bits, difference.frame)
             except HarnessError as error:  # the difference stands, whatever ails the symbols
                 warnings.warn(f"cannot tell what wrote it: {error}", stacklevel=1)
                 return None
             is_first = difference is diff.differences[0]
-            return replace(writer, what="" if is_first else difference.what) if writer else None
+            return replace(origin, what="" if is_first else difference.what) if origin else None
     return None
 
 
 def _bits_behind(difference: Difference, layout: Layout | None) -> dict[int, int]:
-    """The mask at each address that a difference is about; nothing if it is not of a value."""
+    """Gives the mask at each address that a difference is about, if it is of a value."""
     if layout is None:
         return {RAM_NAMES.index(difference.field): 0xFF} if difference.field in RAM_NAMES else {}
     if difference.table in layout.tables and difference.slot is not None:
@@ -72,52 +69,101 @@ def _bits_behind(difference: Difference, layout: Layout | None) -> dict[int, int
 
 
 def _wrong_bits(column: Column, slot: int, difference: Difference) -> dict[int, int]:
-    """Only the bytes that differ, since another instruction may have written the others."""
-    bits, wrong = column.bits_of(slot), column.mask
+    """Keeps only the bytes that differ, since another instruction may have written the others."""
+    bits = column.bits_of(slot)
     if isinstance(column.format, Number):
-        unit = 1 << column.format.fraction_bits
-        with suppress(ValueError, ZeroDivisionError):  # as for "an empty slot"
-            expected, got = (
-                int(Fraction(text) * unit) for text in (difference.expected, difference.got)
-            )
-            wrong = column.stored(expected ^ got) or wrong
-    places = (start + slot * column.stride for start in column.planes)
-    return {at: bits[at] for byte, at in enumerate(places) if wrong >> 8 * byte & 0xFF}
+        with suppress(ValueError, HarnessError):  # as for "an empty slot"
+            texts = difference.expected, difference.got
+            expected, got = (column.encode(column.format.from_text(text)) for text in texts)
+            pairs = zip(column.addresses_of(slot), expected, got, strict=True)
+            return {at: bits[at] for at, one, other in pairs if one != other} or bits
+    return bits
 
 
-def find_origin(
-    build: Build, movie: Movie, power_on: PowerOn, bits: dict[int, int], frame_number: int
-) -> WriteOrigin | None:
-    """The last write to change these bits, before the trace read them in that frame.
+def find_origin(run: Run, bits: dict[int, int], frame: int) -> WriteOrigin | None:
+    """Finds the last write to change these bits, before the trace read them in that frame.
 
     If none in that update changed them, it is the last that wrote them at all.
     """
-    console, stack = build.console(power_on), Stack()
-    held = {address: console.memory[address] for address in bits}
-    latest: Write | None = None
-    changes: dict[int, Write] = {}  # since the sample before, by instruction, the latest last
-    fresh = False
-    with closing(watch(build, console, movie, writes=bits)) as frames:
-        for frame in frames:
-            is_last, sample = frame.number == frame_number, frame.sampled_at
-            for event, call in stack.events(frame):
-                if event.kind != EventKind.WRITE or event.address not in bits:
-                    continue
-                if sample is not None and event.cycle >= sample:
-                    if is_last:
-                        break
-                    changes, fresh, sample = {}, False, None
-                latest, fresh = (frame.number, event, call), True
-                if (event.value ^ held[event.address]) & bits[event.address]:
-                    changes.pop(event.offset, None)
-                    changes[event.offset] = latest
-                held[event.address] = event.value
-            if is_last:
-                break
-            if sample is not None:
-                changes, fresh = {}, False
-    if latest is None:
+    run = run.fork()
+    for stretch in _stretches(run, bits, frame):
+        run.seek(stretch.start, lead_in=0)
+        with run.attach(found := _Writes(run, bits, frame)):
+            run.play(stretch.stop)
+        if found.latest:
+            break
+    else:
         return None
-    writes = [*reversed(changes.values())][: 1 + MOST_EARLIER_WRITES] or [latest]
-    moment, *earlier = (Moment.of(*write, build.code) for write in writes)
-    return WriteOrigin(moment, earlier, fresh)
+    writes = [*reversed(found.changes.values())][: 1 + MOST_EARLIER_WRITES] or [found.latest]
+    # Following every call is slow, so it is done only now, and only for the last few seconds.
+    run.seek(max(writes[-1][0] - NEAR, 0), lead_in=0)
+    with run.attach(stacks := _Stacks(run, bits, writes)):
+        run.play(writes[0][0] + 1)
+    location, *earlier = (CodeLocation.of(*w, stacks.calls[w], run.build.code) for w in writes)
+    when = "written by"
+    if stretch.stop <= frame:
+        when = f"not written in the last {FAR:,} frames, but in frame {location.frame} by"
+    elif not found.is_fresh:
+        when = f"not written in this frame, but last in frame {location.frame} by"
+    return WriteOrigin(location, earlier, when)
+
+
+def _stretches(run: Run, bits: dict[int, int], frame: int) -> Iterator[range]:
+    """Gives the frames to look in: the latest first, and then wherever the value last changed."""
+
+    def value_before(number: int) -> list[int]:
+        run.seek(number, lead_in=0)
+        return [run.console.memory[at] & mask for at, mask in bits.items()]
+
+    for reach in (NEAR, FAR):
+        yield range(max(frame - reach, 0), frame + 1)
+        if reach >= frame:
+            return
+    stop = frame - FAR
+    value = value_before(stop)
+    for start in [each for each in reversed(run.checkpoints.frames) if each < stop]:
+        if value_before(start) != value:
+            yield range(start, stop)
+        stop = start
+    yield range(min(NEAR, frame - FAR))  # it never changed, so it was only ever cleared
+
+
+class _Writes(Probe):
+    kinds = (EventKind.WRITE,)
+
+    def __init__(self, run: Run, bits: dict[int, int], last_frame: int) -> None:
+        self.writes, self._bits, self._last_frame = bits, bits, last_frame
+        self._held = {address: run.console.memory[address] for address in bits}
+        self.latest: Write | None = None
+        self.changes: dict[int, Write] = {}
+        """Those since the sample before, by instruction, the latest last."""
+        self.is_fresh = False
+
+    def on_frame(self, frame: Frame) -> None:
+        is_sampled = frame.sample is not None
+        late = [event for event in frame.events if is_sampled and event.cycle >= frame.sampled_at]
+        self._note(frame.number, frame.events[: len(frame.events) - len(late)])
+        if is_sampled and frame.number != self._last_frame:
+            self.changes, self.is_fresh = {}, False
+            self._note(frame.number, late)
+
+    def _note(self, frame: int, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.address in self._bits:
+                self.latest, self.is_fresh = (frame, event._replace(waited=0)), True
+                if (event.value ^ self._held[event.address]) & self._bits[event.address]:
+                    self.changes.pop(event.offset, None)
+                    self.changes[event.offset] = self.latest
+                self._held[event.address] = event.value
+
+
+class _Stacks(CallTracker):
+    def __init__(self, run: Run, bits: dict[int, int], wanted: list[Write]) -> None:
+        super().__init__(run, EventKind.WRITE)
+        self.writes, self._wanted = bits, wanted
+        self.calls: dict[Write, Call] = {}
+
+    def on_event(self, frame: int, event: Event, call: Call) -> None:
+        # `waited` counts from when the monitor was opened, so it is no part of which write it is.
+        if (write := (frame, event._replace(waited=0))) in self._wanted:
+            self.calls[write] = call

@@ -1,124 +1,103 @@
-"""Replays a movie as other consoles would start, and finds where the game then differs."""
+"""Plays a recording as other consoles would start, and finds where the game then differs."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emu import Console, PowerOn
-from harness.analysis.calls import Moment, watch
+from emu import PowerOn
+from emu.hardware import ALIGNMENTS, CARTRIDGE_RAM, INTERNAL_RAM, STACK_PAGE
+from harness.analysis.frame_costs import why_no_update
 from harness.analysis.hazards import Finding
 from harness.analysis.origins import find_origin
 from harness.game.build import Build
-from harness.game.symbols.banks import on_reaching
-from harness.movies import Movie
+from harness.run import Frame, Probe, Run, Sampler
 from harness.support.errors import CrashError
 
 CHECK = "power-on"
-ADDRESSES = 0x8000
-STACK_PAGE = slice(0x100, 0x200)  # interrupts leave their return addresses here
 
-Ram = NDArray[np.uint8]
+Sample = NDArray[np.uint8]
 
 
 def other_power_ons(usual: PowerOn) -> list[PowerOn]:
-    """Each differs from the usual one in a single way."""
+    """Lists those that differ from the usual one in a single way."""
     fills = [replace(usual, ram=ram) for ram in ("zeros", "ones", "random")]
-    alignments = [replace(usual, alignment=alignment) for alignment in range(4)]
+    alignments = [replace(usual, alignment=alignment) for alignment in ALIGNMENTS]
     return [other for other in fills + alignments if other != usual]
 
 
-def find_dependence(
-    build: Build, movie: Movie, usual: PowerOn, ignored: frozenset[int]
-) -> list[Finding]:
-    """The first difference under each other power-on. They run side by side, to store nothing."""
-    compared = _compared_bits(build, ignored)
-    console = build.console(usual)
-    usual_fill, sampler = _ram(console), _Sampler(build, console)
-    others = [_Other(build, movie, usual, other) for other in other_power_ons(usual)]
-    with sampler.hooked():
-        for frame in watch(build, console, movie):
-            expected = sampler.take()
-            for other in others:
-                if other.finding is None:
-                    # Between updates RAM is in mid-change, and timing alone would show.
-                    other.follow(
-                        frame.number, expected if frame.updated else None, usual_fill, compared
-                    )
-    return [other.finding for other in others if other.finding]
+def sampler_for(build: Build) -> Sampler:
+    """Samples the layout's bytes; or with none, all the RAM that there is."""
+    if build.layout or not build.cartridge.prg_ram_size:
+        return Sampler.of(build.layout)
+    return Sampler([INTERNAL_RAM, CARTRIDGE_RAM])
 
 
-class _Other:
-    """The replay under one other power-on."""
+class PowerOnCheck(Probe):
+    """Keeps a run for each other power-on in step with the one it watches, to store nothing."""
 
-    def __init__(self, build: Build, movie: Movie, usual: PowerOn, power_on: PowerOn) -> None:
-        self._build, self._movie, self._power_on = build, movie, power_on
-        self._change = _change(usual, power_on)
-        console = build.console(power_on)
-        self._fill = _ram(console)
-        self._samples = _samples(build, console, movie)
-        self.finding: Finding | None = None
+    def __init__(self, run: Run, ignored: frozenset[int]) -> None:
+        self.kinds = run.update_kinds or None
+        self._run = run
+        self._addresses = [address for span in run.sampler.spans for address in span]
+        self._compared = _compared_bits(run.build, ignored)[self._addresses]
+        self._usual_fill = _ram(run)
+        self._others: dict[Run, Sample] = {}
+        recording = run.recording
+        for power_on in other_power_ons(run.start.power_on):
+            started = replace(recording, start=replace(run.start, power_on=power_on))
+            other = Run(run.build, started, sampler=run.sampler)
+            self._others[other] = _ram(other)
+        self._found: dict[Run, Finding] = {}
+        self._frames_compared = 0
 
-    def follow(self, frame: int, expected: Ram | None, usual_fill: Ram, compared: Ram) -> None:
+    @property
+    def findings(self) -> list[Finding]:
+        """Gives the first difference under each other power-on."""
+        if self._frames_compared and self._compared.any():
+            return [self._found[other] for other in self._others if other in self._found]
+        why = "every value is ignored" if self._frames_compared else why_no_update(self._run)
+        return [Finding(CHECK, self._run.frame - 1, f"nothing was compared: {why}", None)]
+
+    def on_frame(self, frame: Frame) -> None:
+        # Between updates RAM is in mid-change, and timing alone would show.
+        expected = frame.sample if self._run.has_updated(frame) else None
+        self._frames_compared += expected is not None
+        for other in self._others:
+            if other not in self._found:
+                self._compare(other, frame.number, expected)
+
+    def _compare(self, other: Run, frame: int, sample: bytes | None) -> None:
         try:
-            got = next(self._samples)
+            theirs = other.advance().sample
         except CrashError as error:
-            self._found(frame, error.cause)
+            self._note(other, frame, error.cause)
             return
-        if expected is None:
+        if sample is None or theirs == sample:
             return
-        if got is None:
-            self._found(frame, "the game misses an update")
+        if theirs is None:
+            self._note(other, frame, "the game misses an update")
             return
-        touched = (expected != usual_fill) | (got != self._fill)  # the rest is meant to differ
-        for at in np.flatnonzero((expected ^ got) & compared * touched)[:1].tolist():
-            what = f"{self._build.code.variable_name(at)} is {got[at]} instead of {expected[at]}"
-            writer = find_origin(self._build, self._movie, self._power_on, {at: 0xFF}, frame)
-            self._found(frame, what, writer.moment if writer else None)
+        expected, got = (np.frombuffer(each, np.uint8) for each in (sample, theirs))
+        touched = (expected != self._usual_fill) | (got != self._others[other])  # the rest differs
+        for at in np.flatnonzero((expected ^ got) & self._compared * touched)[:1].tolist():
+            name = other.build.code.variable_name(address := self._addresses[at])
+            self._note(other, frame, f"{name} is {got[at]} instead of {expected[at]}")
+            if origin := find_origin(other, {address: 0xFF}, frame):
+                self._found[other].location = origin.location
 
-    def _found(self, frame: int, what: str, moment: Moment | None = None) -> None:
-        self.finding = Finding(CHECK, frame, f"with {self._change}, {what}", moment)
-
-
-class _Sampler:
-    """Reads RAM when a trace would."""
-
-    def __init__(self, build: Build, console: Console) -> None:
-        self._console = console
-        self._label = build.layout.sample_at if build.layout else None
-        self._sample: Ram | None = None
-
-    def hooked(self) -> AbstractContextManager[None]:
-        return on_reaching(self._console, self._label, self._read) if self._label else nullcontext()
-
-    def take(self) -> Ram | None:
-        if self._label is None:
-            self._read()
-        sample, self._sample = self._sample, None
-        return sample
-
-    def _read(self) -> None:
-        self._sample = _ram(self._console)
+    def _note(self, other: Run, frame: int, what: str) -> None:
+        usual, its = self._run.start.power_on, other.start.power_on
+        change = f"ram={its.ram}" if its.ram != usual.ram else f"alignment={its.alignment}"
+        self._found[other] = Finding(CHECK, frame, f"with {change}, {what}", None)
 
 
-def _samples(build: Build, console: Console, movie: Movie) -> Iterator[Ram | None]:
-    sampler = _Sampler(build, console)
-    with sampler.hooked():
-        for _ in movie.play(console):
-            yield sampler.take()
+def _ram(run: Run) -> Sample:
+    return np.frombuffer(run.sampler.read(run.console.memory), np.uint8)
 
 
-def _ram(console: Console) -> Ram:
-    """By address, with zeros where there is none."""
-    cartridge_ram = console.memory[0x6000:0x8000] if console.cartridge.prg_ram_size else b""
-    ram = console.memory[:0x800].ljust(0x6000, b"\0") + cartridge_ram
-    return np.frombuffer(ram.ljust(ADDRESSES, b"\0"), np.uint8)
-
-
-def _compared_bits(build: Build, ignored: frozenset[int]) -> Ram:
-    bits = np.zeros(ADDRESSES, np.uint8)
+def _compared_bits(build: Build, ignored: frozenset[int]) -> Sample:
+    bits = np.zeros(CARTRIDGE_RAM.stop, np.uint8)
     if build.layout:
         for column in build.layout.columns:
             for slot in range(column.slots):
@@ -126,10 +105,6 @@ def _compared_bits(build: Build, ignored: frozenset[int]) -> Ram:
                     bits[address] |= mask
     else:
         bits[:] = 0xFF
-        bits[STACK_PAGE] = 0
+        bits[STACK_PAGE] = 0  # interrupts leave their return addresses here
     bits[list(ignored)] = 0
     return bits
-
-
-def _change(usual: PowerOn, other: PowerOn) -> str:
-    return f"ram={other.ram}" if other.ram != usual.ram else f"alignment={other.alignment}"

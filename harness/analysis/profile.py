@@ -1,27 +1,16 @@
-"""Where a replay's cycles went: by routine, by frame and in vblank."""
+"""Counts where a run's cycles went, by routine and by call stack."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from emu import EventKind, PowerOn
-from harness.analysis.calls import INTERRUPT, RETURN, Call, Watched, after, watch
-from harness.analysis.vblank import vblank_used
-from harness.game.build import Build
+from harness.analysis.calls import CALL_KINDS, INTERRUPT, RETURN, Call, after, reset_call
+from harness.analysis.frame_costs import FrameCosts, Worst
 from harness.game.symbols.code import CodeAddress
-from harness.movies import Movie
+from harness.run import Frame, Probe, Run
 
-Path = tuple[CodeAddress, ...]
+CallPath = tuple[CodeAddress, ...]
 """Routines, the outermost first. An interrupt begins a new one."""
-
-
-class Worst(NamedTuple):
-    cycles: int = 0
-    frame: int | None = None
-
-    def or_worse(self, cycles: int, frame: int) -> "Worst":
-        return Worst(cycles, frame) if cycles > self.cycles else self
 
 
 @dataclass
@@ -33,56 +22,37 @@ class Routine:
     """Of its totals for a frame."""
 
 
-@dataclass
-class Profile:
-    """Cycles spent waiting belong to no routine, nor do an interrupt's to the one it broke into.
+class Profiler(Probe):
+    """Charges waiting to no routine, and an interrupt to its handler. It starts at power-on."""
 
-    The figures for frames leave out start-up, which lasts until the game's first update.
-    """
+    kinds = CALL_KINDS
 
-    frames: int = 0
-    routines: dict[CodeAddress, Routine] = field(default_factory=dict)
-    paths: Counter[Path] = field(default_factory=Counter)
-    frames_in_play: int = 0
-    cycles_in_play: int = 0
-    busiest: Worst = field(default_factory=Worst)
-    vblank: Worst = field(default_factory=Worst)
-    lag_frames: list[int] = field(default_factory=list)
-
-
-def profile(build: Build, movie: Movie, power_on: PowerOn, routines: Iterable[int] = ()) -> Profile:
-    """`routines` are PRG offsets to count as routines even where they are jumped to."""
-    console, profiler = build.console(power_on), _Profiler()
-    for frame in watch(build, console, movie, routines=routines):
-        profiler.add(frame, console.cycle)
-    return profiler.profile
-
-
-class _Profiler:
-    def __init__(self) -> None:
-        self.profile = Profile()
-        self._paths: list[tuple[Call, Path]] = []  # for each level of the call stack
-        self._spent: Counter[Path] = Counter()  # in this frame
+    def __init__(self, run: Run, routines: Iterable[int] = ()) -> None:
+        """`routines` are PRG offsets to count as routines even where they are jumped to."""
+        self.routines = [*run.build.code.procs, *routines]
+        self.by_routine: dict[CodeAddress, Routine] = {}
+        self.by_path: Counter[CallPath] = Counter()
+        self._run = run
+        self._paths: list[tuple[Call, CallPath]] = []  # for each level of the call stack
+        self._spent: Counter[CallPath] = Counter()  # in this frame
         self._busy = 0  # cycles that were not waited, up to where they have been charged
         self._waited = 0
-        self._in_play = False
 
-    def add(self, frame: Watched, end_cycle: int) -> None:
-        if frame.row.power:
+    def on_frame(self, frame: Frame) -> None:
+        console, monitor = self._run.console, self._run.monitor
+        assert monitor
+        if frame.input.power:
             self._busy = -self._waited  # the console counts from 0 again
-        if frame.start:
-            self._paths, self._in_play = [], False
-            self._enter(frame.start)
-        vblank = 0
+        if frame.restarts:
+            self._paths = []
+            self._enter(reset_call(console))
         for event in frame.events:
             if event.kind <= RETURN:
                 self._charge(event.cycle - event.waited)
                 self._move_to(after(self._paths[-1][0], event))
-            elif event.kind == EventKind.PPU_WRITE:
-                vblank = max(vblank, vblank_used(event))
-        self._waited = frame.monitor.waited
-        self._charge(end_cycle - self._waited)
-        self._end_frame(frame, vblank)
+        self._waited = monitor.waited
+        self._charge(console.cycle - self._waited)
+        self._add_up(frame.number)
 
     def _charge(self, busy: int) -> None:
         if busy > self._busy:
@@ -99,29 +69,59 @@ class _Profiler:
     def _enter(self, call: Call) -> None:
         outer = self._paths[-1][1] if call.outer and call.kind != INTERRUPT else ()
         self._paths.append((call, (*outer, call.routine)))
-        if call.routine not in self.profile.routines:
-            self.profile.routines[call.routine] = Routine()
-        self.profile.routines[call.routine].calls += 1
+        if call.routine not in self.by_routine:
+            self.by_routine[call.routine] = Routine()
+        self.by_routine[call.routine].calls += 1
 
-    def _end_frame(self, frame: Watched, vblank: int) -> None:
-        profile = self.profile
+    def _add_up(self, frame: int) -> None:
         totals: Counter[CodeAddress] = Counter()
         for path, cycles in self._spent.items():
-            profile.routines[path[-1]].own += cycles
+            self.by_routine[path[-1]].own += cycles
             for place in set(path):  # once, however deep a recursion
                 totals[place] += cycles
         for place, cycles in totals.items():
-            routine = profile.routines[place]
+            routine = self.by_routine[place]
             routine.total += cycles
-            routine.worst = routine.worst.or_worse(cycles, frame.number)
-        profile.frames += 1
-        profile.paths.update(self._spent)
-        profile.vblank = profile.vblank.or_worse(vblank, frame.number)
-        if self._in_play:
-            profile.frames_in_play += 1
-            profile.cycles_in_play += self._spent.total()
-            profile.busiest = profile.busiest.or_worse(self._spent.total(), frame.number)
-            if not frame.updated:
-                profile.lag_frames.append(frame.number)
-        self._in_play |= frame.updated
+            routine.worst = routine.worst.or_worse(cycles, frame)
+        self.by_path.update(self._spent)
         self._spent.clear()
+
+
+@dataclass
+class Profile:
+    """Adds up one movie's figures, or several movies'. A frame is then that of `Worst.movie`."""
+
+    routines: dict[CodeAddress, Routine] = field(default_factory=dict)
+    paths: Counter[CallPath] = field(default_factory=Counter)
+    frames: int = 0
+    frames_in_play: int = 0
+    cycles_in_play: int = 0
+    busiest: Worst = field(default_factory=Worst)
+    vblank: Worst = field(default_factory=Worst)
+    lag_frames: dict[str, list[int]] = field(default_factory=dict)
+    """By movie."""
+
+    def add(self, movie: str, profiler: Profiler, costs: FrameCosts) -> None:
+        def worse(ours: Worst, theirs: Worst) -> Worst:
+            return theirs._replace(movie=movie) if theirs.cycles > ours.cycles else ours
+
+        for place, more in profiler.by_routine.items():
+            routine = self.routines.setdefault(place, Routine())
+            routine.own += more.own
+            routine.total += more.total
+            routine.calls += more.calls
+            routine.worst = worse(routine.worst, more.worst)
+        self.paths += profiler.by_path
+        self.frames += costs.frames
+        self.frames_in_play += costs.frames_in_play
+        self.cycles_in_play += costs.cycles_in_play
+        self.busiest = worse(self.busiest, costs.busiest)
+        self.vblank = worse(self.vblank, costs.vblank)
+        self.lag_frames[movie] = costs.lag_frames
+
+
+def measure(run: Run) -> tuple[Profiler, FrameCosts]:
+    probes = Profiler(run), FrameCosts(run)
+    with run.attach(*probes):
+        run.play()
+    return probes

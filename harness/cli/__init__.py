@@ -1,4 +1,4 @@
-"""The `nes-harness` command.
+"""Defines the `nes-harness` command.
 
 Commands import the emulator and their libraries when they run, so that `--help` is quick.
 """
@@ -8,13 +8,15 @@ from collections.abc import Sequence
 
 import click
 
-from harness.cli.analysis import check, coverage, profile
 from harness.cli.bench import bench
+from harness.cli.check import check
 from harness.cli.conformance import conformance
+from harness.cli.coverage import coverage
 from harness.cli.cpu_log import cpu_log
 from harness.cli.export import export
 from harness.cli.init import init
 from harness.cli.play import play
+from harness.cli.profile import profile
 from harness.cli.regress import regress
 from harness.cli.running import run
 from harness.cli.traces import trace, trace_diff

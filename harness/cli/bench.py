@@ -1,4 +1,4 @@
-"""`bench`."""
+"""Defines `bench`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("roms", metavar="[ROM]...", type=PATH, nargs=-1)
+@click.argument("roms", metavar="[DIR|ROM]...", type=PATH, nargs=-1)
 @json_option
 def bench(roms: tuple[Path, ...], as_json: bool) -> None:
     """Measure the console's speed: by default, on the collision lab.
@@ -23,8 +23,9 @@ def bench(roms: tuple[Path, ...], as_json: bool) -> None:
     from emu import Console, core_description
     from harness.analysis.bench import measure
     from harness.lab import ROM
+    from harness.suites import suite_for
 
-    roms = roms or (ROM,)
+    roms = tuple(suite_for(each).rom for each in roms) or (ROM,)
     for rom in roms:  # a bad one should not wait until the others have been measured
         Console(rom, video=False)
     if as_json:

@@ -1,4 +1,4 @@
-"""`conformance`."""
+"""Defines `conformance`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -32,7 +32,7 @@ def conformance(path: Path | None, download: bool, frames: int | None, as_json: 
     """Run public hardware tests on the console, or one test ROM.
 
     DIR holds clones of nes-test-roms and AccuracyCoin, or is one of them. The default is
-    $NES_TEST_ROMS, or else ~/.cache/nes-harness. A single ROM must report its result at $6000.
+    $NES_TEST_ROMS, or else your cache folder. A single ROM must report its result at $6000.
     """
     if path and not path.is_dir() and (path.exists() or path.suffix.lower() in (".nes", ".zip")):
         if download:

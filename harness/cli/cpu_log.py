@@ -1,7 +1,8 @@
-"""`cpu-log`."""
+"""Defines `cpu-log`."""
 
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,6 +11,7 @@ from harness.cli.shared import (
     json_option,
     print_written,
     start_offset_option,
+    target_argument,
 )
 from harness.support.errors import CrashError
 from harness.support.wording import count, excerpt
@@ -26,8 +28,8 @@ def _parse_address(
 
 
 @click.command("cpu-log")
-@click.argument("rom", type=PATH)
-@click.argument("movie_path", metavar="[MOVIE]", type=PATH, required=False)
+@target_argument
+@click.argument("movie", type=PATH, required=False)
 @click.option("-o", "--output", type=PATH, metavar="FILE", required=True, help="Where to write.")
 @click.option(
     "--from-frame", type=click.IntRange(min=0), default=0, metavar="N", help="Begin at frame N."
@@ -40,39 +42,38 @@ def _parse_address(
 @start_offset_option
 @json_option
 def cpu_log(
-    rom: Path,
-    movie_path: Path | None,
     output: Path,
     from_frame: int,
     frames: int | None,
     lines: int | None,
     pc: int | None,
-    start_offset: int | None,
     as_json: bool,
+    **named: Any,
 ) -> None:
     """Log every instruction, in the form of nestest.log. With no movie, no button is held."""
     from dataclasses import replace
     from itertools import islice, repeat
 
-    from emu import Console, PowerOn
+    from harness.cli.subject import Subject
     from harness.cpu_logs.writer import log_lines
-    from harness.movies import Input, Movie, load_movie
-    from harness.support.output import check_output, replacing
+    from harness.movies import Input
+    from harness.run import Run
+    from harness.support.output import replacing
 
-    if not (movie_path or frames or lines):
+    if not (named["movie"] or frames or lines):
         raise click.UsageError("Give a movie, --frames or --lines.", click.get_current_context())
-    whole = load_movie(movie_path) if movie_path else Movie(rom, lambda: repeat(Input()))
-    movie = replace(whole, rows=lambda: islice(whole.rows(), frames and from_frame + frames))
-    console = Console(rom, video=False, power_on=movie.power_on(PowerOn()))
+    subject = Subject(**named)
+    run = Run(subject.build, subject.recording)
+    rows = subject.movie.rows if subject.movie else repeat(Input())
+    if subject.movie:
+        subject.movie.frames_from(from_frame)
     if pc is not None:
-        console.registers = replace(console.registers, pc=pc)
-    check_output(output, ".log", inputs=[rom, movie_path])
+        run.console.registers = replace(run.console.registers, pc=pc)
+    subject.check_output(output, ".log")
     written, notes = 0, []
     with replacing(output) as stream:
         try:
-            for line in islice(
-                log_lines(console, movie.starting_at(start_offset), from_frame), lines
-            ):
+            for line in islice(log_lines(run, rows, from_frame, frames), lines):
                 stream.write(line)
                 written += 1
         except CrashError as error:  # the log of a crash is the very thing that is wanted

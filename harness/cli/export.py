@@ -1,19 +1,20 @@
-"""`export`."""
+"""Defines `export`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from harness.cli.shared import PATH, json_option, print_written
-from harness.cli.viewing import make_view, movie_notes, view_options
+from harness.cli.shared import PATH, json_option, print_written, target_argument
+from harness.cli.viewing import renderer_for, view_options
 from harness.support.wording import count
 
 OVERLAY_SCALE = 2
 
 
 @click.command()
-@click.argument("target", metavar="DIR|ROM", type=PATH)
-@click.argument("movie_path", metavar="MOVIE", type=PATH)
+@target_argument
+@click.argument("movie", type=PATH)
 @click.option(
     "-o",
     "--output",
@@ -38,8 +39,6 @@ OVERLAY_SCALE = 2
 @view_options
 @json_option
 def export(
-    target: Path,
-    movie_path: Path,
     output: Path,
     from_frame: int,
     frames: int | None,
@@ -47,24 +46,18 @@ def export(
     scale: int | None,
     overlays: str | None,
     expect: Path | None,
-    layout: Path | None,
-    symbols: Path | None,
-    start_offset: int | None,
     as_json: bool,
+    **named: Any,
 ) -> None:
     """Replay a movie into a GIF or PNG pictures, with no display."""
-    from emu import Console
+    from harness.cli.subject import Subject
     from harness.reports.clips import write_clip
-    from harness.suites.suite import settings_of
+    from harness.run import Run
 
-    suite = settings_of(target).using(layout, symbols)
-    build, movie = suite.build(), suite.movie(movie_path).starting_at(start_offset)
-    console = Console(suite.rom, power_on=movie.power_on(suite.power_on))
-    view = make_view(suite, build, console, overlays, expect)
+    subject = Subject(**named)
+    (movie,), run = subject.movies, Run(subject.build, subject.recording)
+    run.console.video = True
+    renderer = renderer_for(run, subject.suite, overlays, expect)
     wanted = movie.frames_from(from_frame)[:frames:every]
-    inputs = [suite.rom, movie_path, suite.layout, suite.symbols, expect]
-    scale = scale or (OVERLAY_SCALE if view.on else 1)
-    pictures = write_clip(view, movie, wanted, scale, output, inputs)
-
-    notes = movie_notes(movie, console, target)
-    print_written(output, count(pictures, "picture"), notes, as_json, pictures=pictures)
+    pictures = write_clip(renderer, wanted, scale or (OVERLAY_SCALE if renderer.on else 1), output)
+    print_written(output, count(pictures, "picture"), subject.notes, as_json, pictures=pictures)

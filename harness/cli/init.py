@@ -1,10 +1,11 @@
-"""`init`."""
+"""Defines `init`."""
 
 from pathlib import Path
 
 import click
 
 from harness.cli.shared import PATH, json_option, print_aside, print_json, symbols_option
+from harness.support.shell import command_line
 from harness.support.wording import printable
 
 
@@ -29,4 +30,5 @@ def init(rom: Path, folder: Path, symbols: Path | None, as_json: bool) -> None:
             click.echo(printable(f"{word} {path}"))
     for note in starter.notes:
         print_aside("note", note)
-    click.echo(printable(f"next: pytest {folder}, and nes-harness regress {folder}"))
+    commands = command_line(folder, program="pytest"), command_line("regress", folder)
+    click.echo("\n  ".join(["next:", *commands]))

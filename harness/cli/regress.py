@@ -1,10 +1,10 @@
-"""`regress`."""
+"""Defines `regress`."""
 
 import re
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,6 +17,7 @@ from harness.cli.shared import (
     print_outcome,
 )
 from harness.support.errors import HarnessError
+from harness.support.outcome import Outcome
 from harness.support.wording import excerpt, printable
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def _parse_shard(_context: click.Context, _option: click.Parameter, text: str) -
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("names", metavar="[NAME]...", type=PATH, nargs=-1)
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML.")
 @html_option
@@ -53,6 +55,7 @@ def _parse_shard(_context: click.Context, _option: click.Parameter, text: str) -
 @json_option
 def regress(
     folder: Path,
+    names: tuple[Path, ...],
     update: bool,
     junit: Path | None,
     html: Path | None,
@@ -60,21 +63,36 @@ def regress(
     shard: tuple[int, int],
     as_json: bool,
 ) -> None:
-    """Replay each movie of a suite against its golden trace, and its budgets."""
+    """Replay a suite's movies, or those named, against their golden traces and the budgets."""
     from harness.reports.junit import write_junit
-    from harness.suites import Outcome, load_suite, run_suite
+    from harness.suites import load_suite, only, run_suite
     from harness.support.output import check_output
     from harness.support.parallel import usable_cores
 
-    suite = load_suite(folder).shard(*shard)
-    jobs = jobs or usable_cores()
+    whole = load_suite(folder)
+    suite, build = (only(whole, names) if names else whole).shard(*shard), whole.build()
+    goldens = {case.golden.resolve() for case in suite.cases}
     for path, suffix in ((junit, ".xml"), (html, ".html")):
         if path:
-            check_output(path, suffix, inputs=[suite.rom, suite.layout, suite.symbols])
+            check_output(path, suffix, build.sources)
+            if path.resolve() in goldens:
+                raise HarnessError("this is a golden's name; choose another", path)
     if junit and html and junit.resolve() == html.resolve():
         raise HarnessError("this is the --junit file too; choose another name", html)
-    results = []
-    running = run_suite(suite, update=update, keep_actual=True, jobs=jobs)
+    results, watchers = [], []
+    if html:
+        from harness.reports.html import EvidenceCollector, write_report
+
+        evidence = EvidenceCollector(suite.frame_budget)
+        watchers.append(evidence.watch)
+    running = run_suite(
+        suite,
+        build,
+        update=update,
+        keep_actual=True,
+        jobs=jobs or usable_cores(),
+        watchers=watchers,
+    )
     # Closed at once if printing fails, so that the replays under way are not waited for.
     for result in click.get_current_context().with_resource(closing(running)):
         results.append(result)
@@ -85,13 +103,11 @@ def regress(
     if junit:
         write_junit(folder.resolve().name, results, junit)
     if html:
-        from harness.reports.html import write_report
-
-        write_report(html, f"regress {folder.resolve().name}", suite, results, jobs=jobs)
+        write_report(html, f"regress {folder.resolve().name}", suite, results, evidence.by_case)
 
     status = max((result.outcome.status for result in results), default=0)
     if as_json:
-        print_json(status, results=[_result_json(result) for result in results])
+        print_json(status, results=[result.as_json() for result in results])
     else:
         totals = Counter(result.outcome for result in results)
         summary = ", ".join(f"{totals[kind]} {kind}" for kind in Outcome if totals[kind])
@@ -105,18 +121,3 @@ def print_result(result: "Result") -> None:
     print_outcome(result.outcome, result.case.name, message)
     for line in result.details:
         click.echo(f"      {printable(line)}")
-
-
-def _result_json(result: "Result") -> dict[str, Any]:
-    from harness.traces import report
-
-    return {
-        "name": result.case.name,
-        "outcome": result.outcome,
-        "message": result.message,
-        "diff": report.as_json(result.diff) if result.diff else None,
-        "writer": result.writer.as_json() if result.writer else None,
-        "play": result.play,
-        "over_budget": result.overruns,
-        "actual": str(result.actual) if result.actual else None,
-    }

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import warnings
 from contextlib import suppress
@@ -11,6 +12,8 @@ import click
 import emu
 from harness.cli.shared import print_aside, print_json
 from harness.support.errors import HarnessError
+from harness.support.signals import on_signals
+from harness.support.text import files_read
 
 COULD_NOT = 2
 
@@ -34,7 +37,9 @@ def run(group: click.Group, arguments: list[str]) -> int:
 def _run_reporting_errors(group: click.Group, arguments: list[str]) -> int:
     wants_json = "--json" in arguments
     try:
-        with warnings.catch_warnings():
+        # However it is asked to end, a command clears away its temporary files, as for Ctrl-C.
+        with warnings.catch_warnings(), on_signals(signal.default_int_handler):
+            files_read.clear()
             warnings.showwarning = _WarningPrinter()
             with group.make_context("nes-harness", arguments) as context:
                 group.invoke(context)

@@ -1,6 +1,8 @@
-"""What the commands have in common: options, and how they print."""
+"""Holds what the commands have in common: options, and how they print."""
 
 import json
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,24 @@ symbols_option = click.option(
 )
 
 
+Command = Callable[..., None]
+
+
+def with_all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Joins decorators, in the order in which they would be written above a command."""
+    return lambda command: reduce(lambda inner, outer: outer(inner), decorators[::-1], command)
+
+
+target_argument = click.argument("target", metavar="DIR|ROM", type=PATH)
+subject_options = with_all(layout_option, symbols_option, start_offset_option)
+analysis_arguments = with_all(
+    target_argument,
+    click.argument("movie", type=PATH, required=False),
+    subject_options,
+    json_option,
+)
+
+
 def print_json(status: int, **result: Any) -> None:
     click.echo(json.dumps({"format": JSON_FORMAT, "status": status, **result}, indent=2))
 
@@ -39,7 +59,7 @@ def print_json(status: int, **result: Any) -> None:
 def print_written(
     output: Path, summary: str, notes: list[str], as_json: bool, **counts: int
 ) -> None:
-    """The result of a command that writes one file. JSON has `counts` in place of `summary`."""
+    """Prints the result of writing one file. JSON has `counts` in place of `summary`."""
     if as_json:
         print_json(0, output=str(output), notes=notes, **counts)
         return
@@ -54,5 +74,5 @@ def print_outcome(outcome: str, name: str, message: str) -> None:
 
 
 def print_aside(kind: str, message: object) -> None:
-    """One line on stderr, such as `nes-harness: warning: ...`."""
+    """Prints one line on stderr, such as `nes-harness: warning: ...`."""
     click.echo(f"nes-harness: {kind}: {printable(str(message))}", err=True)

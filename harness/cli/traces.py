@@ -1,6 +1,7 @@
-"""`trace` and `trace-diff`."""
+"""Defines `trace` and `trace-diff`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,63 +10,41 @@ from harness.cli.shared import (
     json_option,
     print_json,
     print_written,
-    start_offset_option,
-    symbols_option,
+    subject_options,
+    target_argument,
 )
+from harness.support.errors import HarnessError
 from harness.support.wording import count, printable
 
 
 @click.command()
-@click.argument("rom", type=PATH)
-@click.argument("movie_path", metavar="MOVIE", type=PATH)
+@target_argument
+@click.argument("movie", type=PATH)
 @click.option("-o", "--output", type=PATH, metavar="FILE", required=True, help="Where to write.")
-@click.option(
-    "--layout",
-    "layout_path",
-    type=PATH,
-    metavar="FILE",
-    help="What to trace, by name. Without it, all internal RAM.",
-)
 @click.option(
     "--watch",
     multiple=True,
     metavar="NAME",
     help="Trace these variables, as in 'player_*', with no layout. May be repeated.",
 )
-@symbols_option
-@start_offset_option
+@subject_options
 @json_option
-def trace(
-    rom: Path,
-    movie_path: Path,
-    output: Path,
-    layout_path: Path | None,
-    watch: tuple[str, ...],
-    symbols: Path | None,
-    start_offset: int | None,
-    as_json: bool,
-) -> None:
-    """Replay a movie and write what changed in each frame."""
-    from emu import PowerOn
-    from harness.game.build import Build
-    from harness.movies import load_movie
-    from harness.support.output import check_output
-    from harness.traces import TRACE_SUFFIX, Replay, write_trace
+def trace(output: Path, as_json: bool, **named: Any) -> None:
+    """Replay a movie and write what changed in each frame. With no layout, that is of all RAM."""
+    from harness.cli.subject import Subject
+    from harness.run import Run
+    from harness.traces import TRACE_SUFFIX, trace_of, write_trace
 
-    if watch and layout_path:
+    if named["watch"] and named["layout"]:
         raise click.UsageError("Give --layout or --watch, not both.", click.get_current_context())
-    movie = load_movie(movie_path).starting_at(start_offset)
-    build = Build(rom, layout_path, symbols, watch)
-    console = build.console(movie.power_on(PowerOn()))
-    check_output(output, TRACE_SUFFIX, inputs=[rom, movie_path, layout_path, symbols])
-    replay = Replay(console, movie, build.layout)
-    write_trace(replay, output)
+    subject = Subject(**named)
+    subject.check_output(output, TRACE_SUFFIX)
+    stream = trace_of(Run(subject.build, subject.recording))
+    write_trace(stream, output)
 
-    lag = f" ({count(replay.lag_frames, 'lag frame')})" if replay.lag_frames else ""
-    summary, notes = count(replay.frames, "frame") + lag, movie.notes(console, rom)
-    print_written(
-        output, summary, notes, as_json, frames=replay.frames, lag_frames=replay.lag_frames
-    )
+    frames, lag_frames = stream.frames, stream.lag_frames
+    summary = count(frames, "frame") + f" ({count(lag_frames, 'lag frame')})" * bool(lag_frames)
+    print_written(output, summary, subject.notes, as_json, frames=frames, lag_frames=lag_frames)
 
 
 @click.command("trace-diff")
@@ -90,6 +69,8 @@ def trace_diff(
         same, result, lines = logs.same, logs.as_json(), logs.describe()
     else:
         diff = diff_traces(read_trace(expected), read_trace(got))
+        if diff.same and not diff.has_values:
+            raise HarnessError("holds no values, so nothing was compared", expected)
         same, result, lines = diff.same, report.as_json(diff), report.describe(diff)
     status = 0 if same else 1
     if as_json:

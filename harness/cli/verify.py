@@ -1,4 +1,4 @@
-"""`verify`."""
+"""Defines `verify`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli.shared import PATH, html_option, json_option, print_json
-from harness.lab import CASES
+from harness.lab import CASES, SUITE
 from harness.support.wording import printable
 
 if TYPE_CHECKING:
@@ -38,13 +38,8 @@ _NUMBER_HEADINGS = ("Pairs", "Box tests", "Probes", "Cycles")
 def verify(cases: Path, random: int, html: Path | None, as_json: bool) -> None:
     """Check the lab ROM's skipping and movement against the rules and the goldens."""
     from harness.lab import verify as checks
-    from harness.support.output import check_output
 
-    if html:
-        check_output(html, ".html", inputs=[cases])
-    report = checks.verify(cases, random=random)
-    if html:
-        _write_html(report, html)
+    report = _verify_with_page(cases, random, html) if html else checks.verify(cases, random=random)
     status = 0 if report.passed else 1
     if as_json:
         print_json(
@@ -75,21 +70,23 @@ def _print_figures(figures: list["Figure"]) -> None:
     Console().print(table)
 
 
-def _write_html(report: "Report", path: Path) -> None:
-    from harness.reports.html import Listing, write_report
-    from harness.support.parallel import usable_cores
+def _verify_with_page(cases: Path, random: int, path: Path) -> "Report":
+    from harness.lab import verify as checks
+    from harness.reports.html import EvidenceCollector, Listing, write_report
+    from harness.suites import load_settings
+    from harness.support.output import check_output
 
+    suite = load_settings(SUITE)
+    check_output(path, ".html", [cases, *suite.build().sources])
+    evidence = EvidenceCollector(suite.frame_budget)
+    report = checks.verify(cases, random=random, watchers=[evidence.watch])
     rows = [row for rows in _rows_by_routine(report.figures) for row in rows]
     costs = Listing("What the routines cost", _TEXT_HEADINGS + _NUMBER_HEADINGS, rows, 2)
+    pictures = evidence.by_case
     write_report(
-        path,
-        "verify",
-        report.suite,
-        report.results,
-        jobs=usable_cores(),
-        checks=report.checks,
-        listings=[costs],
+        path, "verify", suite, report.results, pictures, checks=report.checks, listings=[costs]
     )
+    return report
 
 
 def _rows_by_routine(figures: list["Figure"]) -> Iterator[list[list[str]]]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from emu.hardware import DOTS_PER_CYCLE, DOTS_PER_LINE, LINES_PER_FRAME
 from harness.cpu_logs.reader import Entry, read_log
+from harness.support.errors import HarnessError
 from harness.support.wording import count
 
 STATE_NAMES = ("PC", "A", "X", "Y", "S", "P")
@@ -71,11 +72,12 @@ class LogDiff:
 
 
 def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> LogDiff:
-    """Emulators start their clocks at different values, so it is time taken that is compared."""
+    """Compares the time taken, not the time, since emulators' clocks start at different values."""
     waits = _wait_loops(expected) | _wait_loops(got) if fold_waits else set()
     diff = LogDiff((expected, got))
     before: tuple[Entry, Entry] | None = None
-    for ours, theirs in zip_longest(_outside(expected, waits), _outside(got, waits)):
+    endings: list[deque[Entry]] = [deque(maxlen=2 * LONGEST_WAIT_LOOP) for _ in diff.files]
+    for ours, theirs in zip_longest(*map(_outside, diff.files, [waits] * 2, endings)):
         if ours is None or theirs is None:
             sides = ("an instruction" if each else "the end of the log" for each in (ours, theirs))
             diff.mismatches = [Mismatch("length", *sides)]
@@ -88,10 +90,24 @@ def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> L
             before = ours, theirs
         if diff.mismatches:
             diff.entries = ours, theirs
-            break
+            return diff
         diff.compared += 1
         diff.lead_up.append(ours)
+    if all(endings) and not _is_one_wait(*endings):
+        diff.entries = ours, theirs = endings[0][-1], endings[1][-1]
+        diff.mismatches = list(_state_mismatches(ours, theirs))
+    elif not diff.compared:
+        raise HarnessError("holds only wait loops, so nothing was compared", expected)
     return diff
+
+
+def _is_one_wait(*endings: deque[Entry]) -> bool:
+    """Says whether logs that end while waiting do so alike. A hang, too, is a wait."""
+    ours, theirs = states = [{entry.state for entry in ending} for ending in endings]
+    if all(len(seen) < len(ending) for seen, ending in zip(states, endings, strict=True)):
+        return not ours.isdisjoint(theirs)
+    # A log that is cut off in a loop's first lap may not have reached the loop's registers yet.
+    return not {state[0] for state in ours}.isdisjoint(state[0] for state in theirs)
 
 
 def _state_mismatches(ours: Entry, theirs: Entry) -> Iterator[Mismatch]:
@@ -159,5 +175,11 @@ def _key(entry: Entry) -> tuple[int, str]:
     return entry.state[0], entry.name
 
 
-def _outside(path: Path, waits: set[tuple[int, str]]) -> Iterator[Entry]:
-    return (entry for entry in read_log(path) if not waits or _key(entry) not in waits)
+def _outside(path: Path, waits: set[tuple[int, str]], ending: deque[Entry]) -> Iterator[Entry]:
+    """Leaves out the waits. Those that end the log are left in `ending`."""
+    for entry in read_log(path):
+        if waits and _key(entry) in waits:
+            ending.append(entry)
+        else:
+            ending.clear()
+            yield entry

@@ -106,7 +106,7 @@ def _parse(number: int, line: str, dot_first: bool) -> Entry | None:
     code = instruction[1] or ((at_end := CODE_AT_END.search(line)) and at_end[1]) or ""
     name = (instruction[2] or "").upper()
     timing = _timing(line, registers.end(), dot_first)
-    return Entry(number, line, state, bytes.fromhex(code.replace("$", "")), name, *timing)
+    return Entry(number, line, state, bytes.fromhex("".join(re.findall(BYTE, code))), name, *timing)
 
 
 def _flags(text: str) -> int | None:

@@ -1,10 +1,12 @@
 """Writes a CPU log as Nintendulator does, which is the form of the well-known nestest.log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
-from emu import Console, Instruction, Step
-from harness.movies import Movie
+from emu import Instruction, Step
+from harness.movies import Input
+from harness.run import Probe, Run
 from harness.support.errors import CrashError
 
 SPELLINGS = {"ISC": "ISB"}
@@ -13,19 +15,25 @@ REGISTERS = range(0x2000, 0x4020)  # Nintendulator shows FF for these instead of
 _decode = lru_cache(maxsize=1 << 14)(Instruction.decode)
 
 
-def log_lines(console: Console, movie: Movie, first_frame: int) -> Iterator[str]:
-    """If the game crashes, the lines that lead up to that come before the error."""
-    frames = movie.play(console)
-    for _ in zip(range(first_frame), frames, strict=False):
+class _Steps(Probe):
+    kinds = ()
+    steps = True
+
+
+def log_lines(run: Run, rows: Iterable[Input], first: int, frames: int | None) -> Iterator[str]:
+    """Logs so many frames from the `first`. The lines that lead up to a crash come before it."""
+    played = map(run.advance, rows)
+    for _ in islice(played, first):
         pass
-    with console.monitor(steps=True) as monitor:
+    with run.attach(_Steps()):
+        assert run.monitor
+        steps = run.monitor.steps
         try:
-            for _ in frames:
-                yield from map(log_line, monitor.steps)
-                monitor.steps.clear()
-                monitor.events.clear()
+            for _ in islice(played, frames):
+                yield from map(log_line, steps)
+                steps.clear()
         except CrashError:
-            yield from map(log_line, monitor.steps)
+            yield from map(log_line, steps)
             raise
 
 
@@ -42,7 +50,7 @@ def log_line(step: Step) -> str:
 
 
 def _annotation(instruction: Instruction, step: Step) -> str:
-    """The operand's address, where an index or a pointer leads to it, and what is there."""
+    """Words the operand's address, where an index or a pointer leads to it, and what is there."""
     address = step.address
     if address is None:
         return ""

@@ -1,14 +1,18 @@
-"""A console joined with a game's symbols and layout, so that everything goes by name."""
+"""Joins a console with a game's symbols and layout, so that everything goes by name."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from emu import CallResult, Console, CycleLimitError, PowerOn
-from harness.game.layouts import Column, Layout, Table, column_at, load_layout
-from harness.game.layouts.column import check_board_has, check_in_ram
-from harness.game.symbols import Symbol, Symbols, symbols_for
+from construct import ConstructError
+
+from emu import CallResult, Chips, Console, CycleLimitError, PowerOn
+from harness.game.build import Build
+from harness.game.layouts import Column, Layout, column_at
+from harness.game.layouts.adapters import Construct
+from harness.game.layouts.ram import MemoryStream, check_board_has, check_in_ram
+from harness.game.symbols import Symbol, Symbols
 from harness.game.symbols.banks import addresses_of, is_at
+from harness.game.tables import TableView
 from harness.support.errors import HarnessError
 from harness.support.wording import unknown
 
@@ -18,7 +22,8 @@ DEFAULT_CYCLE_LIMIT = 1_000_000
 
 
 class Game:
-    """
+    """Reads, writes and runs a game by the names in its source.
+
     game = Game.open("game.nes", layout="layout.toml")
     game.run_until("main_loop")
     game["lives"] = 1
@@ -42,30 +47,44 @@ class Game:
         symbols: Path | str | None = None,
         video: bool = True,
         power_on: PowerOn | None = None,
+        chips: Chips | None = None,
     ) -> Self:
         """Powers a ROM on. Its symbols are found beside it unless `symbols` names a file."""
-        console = Console(Path(rom), video=video, power_on=power_on or PowerOn())
-        names = symbols_for(Path(rom), console.cartridge, symbols)
-        return cls(console, names, load_layout(layout, names) if layout else None)
+        build = Build(
+            Path(rom), Path(layout) if layout else None, Path(symbols) if symbols else None
+        )
+        if build.symbols.absence:
+            raise HarnessError(build.symbols.absence, build.rom)
+        console = Console(build.cartridge, video=video, power_on=power_on, chips=chips)
+        return cls(console, build.symbols, build.layout)
 
     def __getitem__(self, name: str) -> int:
-        """A variable of the layout, or else any symbol in RAM, as an unsigned number."""
+        """Reads a variable of the layout, or else any symbol in RAM as an unsigned number."""
         return self._variable(name).read(self.console.memory)[0]
 
     def __setitem__(self, name: str, value: int | str) -> None:
         self._variable(name).write(self.console.memory, 0, value)
 
-    def table(self, name: str) -> "TableView":
+    def table(self, name: str) -> TableView:
         if name not in self.layout.tables:
             raise HarnessError(unknown("table", name, self.layout.tables))
         return TableView(self.layout.tables[name], self.console)
 
     def read(self, name: str, size: int | None = None) -> bytes:
-        """The bytes at a symbol in RAM or ROM: by default, as many as the linker gave it."""
+        """Reads the bytes at a symbol in RAM or ROM: by default, as many as the linker gave it."""
         symbol = self._on_board(name)
         if size is None and (size := symbol.size) is None:
             raise HarnessError(f"{name} has no size here; pass one", self.symbols.file)
         return self.console.memory[symbol.value : symbol.value + size]
+
+    def parse(self, construct: Construct, symbol: str) -> Any:
+        """Reads a structure of the caller's own at a symbol. A `Pointer` in it takes an address."""
+        self._label(symbol)
+        stream = MemoryStream(self.console.memory, self._on_board(symbol).value)
+        try:
+            return construct.parse_stream(stream)
+        except ConstructError as error:
+            raise HarnessError(" ".join(str(error).split()), place=symbol) from error
 
     def write(self, name: str, data: bytes) -> None:
         """Puts bytes at a symbol in RAM, if they fit."""
@@ -125,69 +144,3 @@ class Game:
         symbol = self.symbols[name]
         check_board_has(self.console.cartridge, name, symbol.value, self.symbols.file)
         return symbol
-
-
-class TableView:
-    """A table in a running game. It holds no copy: every read and write goes to RAM."""
-
-    def __init__(self, table: Table, console: Console) -> None:
-        self._table = table
-        self._console = console
-
-    def __len__(self) -> int:
-        return self._table.slots
-
-    def __iter__(self) -> Iterator["Row"]:
-        return (Row(self, slot) for slot in range(len(self)))
-
-    def __getitem__(self, slot: int) -> "Row":
-        return Row(self, self._checked(slot))
-
-    def live_slots(self) -> list[int]:
-        return self._table.live_slots(self._console.memory)
-
-    def column(self, field: str) -> list[int]:
-        """One field of every slot, live or not."""
-        return self._field(field).read(self._console.memory)
-
-    def write_column(self, field: str, values: Sequence[int | str]) -> None:
-        self._field(field).write_all(self._console.memory, values)
-
-    def read(self, slot: int) -> dict[str, int]:
-        """Every field of one slot."""
-        return {field: self.column(field)[self._checked(slot)] for field in self._table.fields}
-
-    def write(self, slot: int, /, **values: int | str) -> None:
-        for field, value in values.items():
-            self._field(field).write(self._console.memory, slot, value)
-
-    def _field(self, name: str) -> Column:
-        if name not in self._table.fields:
-            raise HarnessError(unknown("field", name, self._table.fields), place=self._table.name)
-        return self._table.fields[name]
-
-    def _checked(self, slot: int) -> int:
-        if not 0 <= slot < len(self):
-            raise HarnessError(f"no slot {slot}; there are {len(self)}", place=self._table.name)
-        return slot
-
-
-class Row:
-    """One slot, with its fields as attributes. It has no methods, so no name is taken."""
-
-    _view: TableView
-    _slot: int
-
-    def __init__(self, view: TableView, slot: int) -> None:
-        vars(self).update(_view=view, _slot=slot)
-
-    def __getattr__(self, field: str) -> int:
-        if field.startswith("__"):  # Python and pytest probe for these
-            raise AttributeError(field)
-        return self._view.column(field)[self._slot]
-
-    def __setattr__(self, field: str, value: int | str) -> None:
-        self._view.write(self._slot, **{field: value})
-
-    def __repr__(self) -> str:
-        return f"<slot {self._slot}: {self._view.read(self._slot)}>"

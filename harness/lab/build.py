@@ -10,6 +10,7 @@ import click
 
 from harness.lab import ROM, art
 from harness.support.errors import HarnessError
+from harness.support.output import replacing_binary
 
 SOURCE = ROM.parents[2] / "rom_src"
 NEEDS_CC65 = "needs ca65 and ld65: install cc65 (apt install cc65, brew install cc65)"
@@ -84,15 +85,14 @@ def main(check: bool) -> None:
     except HarnessError as error:
         click.echo(error, err=True)
         raise SystemExit(2) from None
-    stale = stale_files(built)
-    for path in stale:
-        if check:
+    if check:
+        for path in (stale := stale_files(built)):
             click.echo(f"{path}: not what {SOURCE.name} builds; run `make rom`", err=True)
-        else:
-            path.write_bytes(built[path.name])
-            click.echo(f"wrote {path}")
-    if check and stale:
-        raise SystemExit(1)
+        raise SystemExit(bool(stale))
+    for name, content in built.items():  # both, or the symbols would look older than the ROM
+        with replacing_binary(ROM.with_name(name)) as stream:
+            stream.write(content)
+        click.echo(f"wrote {ROM.with_name(name)}")
 
 
 if __name__ == "__main__":

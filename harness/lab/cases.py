@@ -1,18 +1,20 @@
 """Reads a file of expected moves and passes. docs/collision.md describes its form."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness.lab import rules
 from harness.lab.rules import Actor, Crowd, Level, Motion, Move, Moved, Pair
 from harness.support.errors import HarnessError
 from harness.support.settings import Section
-from harness.support.text import open_input
-from harness.support.wording import too_new
+from harness.support.text import check_size, open_input
+from harness.support.wording import excerpt, too_new
 
 FORMAT = 1
+LARGEST_FILE = 256 << 20
 
 _REMAINDER = (-rules.PIXEL // 2, rules.PIXEL // 2)
 _VELOCITY = (-rules.MAX_SPEED, rules.MAX_SPEED)
@@ -68,9 +70,16 @@ def load_cases(path: Path) -> Cases:
 
 
 def _read(path: Path) -> Section:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(values := dict(pairs)) < len(pairs):
+            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+            raise HarnessError(f"an object has the key {excerpt(key)} twice", path)
+        return values
+
+    check_size(path, LARGEST_FILE)
     with open_input(path) as stream:
         try:
-            values = json.load(stream)
+            values = json.load(stream, object_pairs_hook=without_repeats)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             raise HarnessError(f"not valid JSON: {error.msg}", path, place) from error

@@ -19,6 +19,7 @@ from harness.lab.updates import watching
 from harness.lab.verify import Figure, Report, verify
 from harness.lab.workloads import CASTS, FLOOR, SAMPLE_MOVES, STANDING, enter_crowd
 from harness.support.errors import HarnessError
+from harness.support.output import replacing
 
 PAGE = ROM.parents[2] / "docs/collision.md"
 CHART = PAGE.parent / "images/cycles.svg"
@@ -150,7 +151,8 @@ def main() -> None:
         click.echo(error, err=True)
         raise SystemExit(2) from None
     for path, text in files.items():
-        path.write_text(text, encoding="utf-8", newline="\n")
+        with replacing(path) as stream:
+            stream.write(text)
         click.echo(f"wrote {path}")
 
 

@@ -1,4 +1,4 @@
-"""Overlays for the collision routines, in the lab or in any game that links them."""
+"""Draws overlays for the collision routines, in the lab or in any game that links them."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,11 +8,13 @@ from itertools import combinations
 import numpy as np
 
 from emu import Console, Visit
+from emu.hardware import STACK_PAGE
 from harness.game.build import Build
 from harness.lab.rules import HEIGHT, PAIR_ROUTINES, SLOTS, WIDTH, Pair
 from harness.overlays import Overlay, OverlayFrame
 from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, Canvas, Colour, Rectangle
 from harness.overlays.panel import GAP, Panel
+from harness.run import Run
 from harness.support.errors import HarnessError
 from harness.support.wording import count
 
@@ -21,7 +23,6 @@ TESTED: Colour = (255, 225, 40)
 CLEAR: Colour = (60, 230, 255)
 SOLID: Colour = (215, 140, 255)
 GRID_SIZE = 100  # pixels, however many actors there are
-STACK = 0x100
 
 
 def collision_overlays(build: Build) -> list[Overlay]:
@@ -55,31 +56,28 @@ class Pairs(Overlay):
         if not (self._arrays and self._on_hit and self._routines):
             self.missing_requirement = REQUIREMENT
         self._visits: list[Visit] = []
-        self.forget()
-
-    def forget(self) -> None:
         self._begun: tuple[str, dict[int, Rectangle]] | None = None
-        self._earlier_visits: list[Visit] = []
-        self.end_update()
+        self.on_update()
 
     @contextmanager
-    def watching(self, console: Console, frame: int) -> Iterator[None]:
-        box_tests = [box_test for _, box_test in self._routines.values()]
+    def watching(self, run: Run) -> Iterator[None]:
+        self._begun = None
+        self.on_update()
+        console, box_tests = run.console, [box_test for _, box_test in self._routines.values()]
         with ExitStack() as watches:
             self._visits = watches.enter_context(console.record_visits(box_tests + self._on_hit))
             for routine, (start, _) in self._routines.items():
                 watches.enter_context(console.hook(start, partial(self._begin, console, routine)))
             yield
-        self._earlier_visits = self._earlier_visits + self._visits  # a late pass spans two frames
 
     def _begin(self, console: Console, routine: str) -> None:
         kinds, *parts = (console.memory[array : array + SLOTS] for array in self._arrays)
         boxes = {s: Rectangle(*(part[s] for part in parts)) for s in range(SLOTS) if kinds[s]}
-        self._begun, self._earlier_visits = (routine, boxes), []
+        self._begun = routine, boxes
         self._visits.clear()
 
-    def end_update(self) -> None:
-        visits = self._earlier_visits + self._visits if self._begun else []
+    def on_update(self) -> None:
+        visits = self._visits if self._begun else []
         self.routine, self.boxes = self._begun or ("", {})
         self.hits: set[Pair] = {(each.x, each.y) for each in visits if each.pc in self._on_hit}
         self.tested: set[Pair] = {(each.x, each.y) for each in visits}
@@ -89,14 +87,14 @@ class Pairs(Overlay):
     def skipped(self) -> set[Pair]:
         return set(combinations(self.boxes, 2)) - self.tested
 
-    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
+    def draw(self, canvas: Canvas, frame: OverlayFrame) -> None:
         for i, j in sorted(self.tested):
             if i in self.boxes and j in self.boxes:
                 canvas.join(self.boxes[i], self.boxes[j], BRIGHT)
                 for slot in (i, j) if (i, j) in self.hits else ():
                     canvas.ring(self.boxes[slot], BAD)
 
-    def write(self, panel: Panel, sight: OverlayFrame) -> None:
+    def write(self, panel: Panel, frame: OverlayFrame) -> None:
         """As a grid, with a row for the lower slot of a pair and a column for the higher."""
         skipped = self.skipped
         panel.heading(
@@ -128,22 +126,21 @@ class Probes(Overlay):
         self._addresses = _addresses(build, "probe", *edges)
         if not self._addresses:
             self.missing_requirement = REQUIREMENT
-        self._returns: set[int] = set()
-        self.forget()
-
-    def forget(self) -> None:
-        self._asked: Rectangle | None = None
-        self._answered: list[tuple[Rectangle, bool]] = []
-        self.end_update()
+        self.probes: list[tuple[Rectangle, bool]] = []
 
     @contextmanager
-    def watching(self, console: Console, frame: int) -> Iterator[None]:
+    def watching(self, run: Run) -> Iterator[None]:
+        console, returns = run.console, set()
+        self._asked: Rectangle | None = None
+        self._answered: list[tuple[Rectangle, bool]] = []
+        self.probes = []
+
         def ask() -> None:
             s, memory = console.registers.s, console.memory
             self._asked = self._rectangle(console)
-            back = (memory[STACK + (s + 1) % 256] | memory[STACK + (s + 2) % 256] << 8) + 1
-            if back not in self._returns:
-                self._returns.add(back)
+            back = (memory[STACK_PAGE[s + 1 & 0xFF]] | memory[STACK_PAGE[s + 2 & 0xFF]] << 8) + 1
+            if back not in returns:
+                returns.add(back)
                 hooks.enter_context(console.hook(back & 0xFFFF, answer))
 
         def answer() -> None:
@@ -153,8 +150,6 @@ class Probes(Overlay):
 
         with ExitStack() as hooks:
             hooks.enter_context(console.hook(self._addresses[0], ask))
-            for back in self._returns:
-                hooks.enter_context(console.hook(back & 0xFFFF, answer))
             yield
 
     def _rectangle(self, console: Console) -> Rectangle:
@@ -165,14 +160,14 @@ class Probes(Overlay):
         w, h = (right - left) % WIDTH + 1, (bottom - top) % 256 + 1
         return Rectangle(left, top - 256 if top >= HEIGHT and bottom < top else top, w, h)
 
-    def end_update(self) -> None:
+    def on_update(self) -> None:
         self.probes, self._answered = self._answered, []
 
-    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
+    def draw(self, canvas: Canvas, frame: OverlayFrame) -> None:
         for area, solid in sorted(self.probes, key=lambda probe: probe[1]):
             canvas.outline(area, SOLID if solid else CLEAR)
 
-    def write(self, panel: Panel, sight: OverlayFrame) -> None:
+    def write(self, panel: Panel, frame: OverlayFrame) -> None:
         solid = sum(solid for _, solid in self.probes)
         panel.heading(
             "probes", (f"{len(self.probes) - solid} clear", CLEAR), (f"{solid} solid", SOLID)

@@ -1,25 +1,27 @@
 """Checks the lab ROM, as it runs on the emulator, against the rules, the cases and the goldens."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from emu import Console, CycleLimitError, JamError
+from emu import CycleLimitError, JamError
 from harness.game.game import Game
 from harness.lab import CASES, ROM, SUITE, faults, random_cases, rules
 from harness.lab.cases import Cases, load_cases
-from harness.lab.observer import open_lab
 from harness.lab.rig import Rig
 from harness.lab.rules import Move
 from harness.lab.updates import Update, watching
 from harness.lab.workloads import CAST_PAIRS, CASTS, FLOOR, SAMPLE_MOVES
-from harness.suites import Outcome, Result, Suite, load_suite, run_suite
+from harness.run import Run
+from harness.suites import Result, Suite, load_suite, run_suite
+from harness.suites.regress import Watcher
 from harness.support.errors import HarnessError
+from harness.support.outcome import Outcome
 from harness.support.wording import count
 
 
@@ -58,12 +60,18 @@ class Report:
         return not any(check.faults for check in self.checks)
 
 
-def verify(cases: Path = CASES, rom: Path = ROM, suite: Path = SUITE, random: int = 0) -> Report:
-    """`rom` has its symbols beside it. A fault in it is reported; a bad file is raised.
+def verify(
+    cases: Path = CASES,
+    rom: Path = ROM,
+    suite: Path = SUITE,
+    random: int = 0,
+    watchers: Sequence[Watcher] = (),
+) -> Report:
+    """Reports a fault in `rom`, which has its symbols beside it, and raises one in a file.
 
     `random` is how many random moves to give `edge`, and how many random crowds `grouped`.
     """
-    return _Verifier(load_cases(cases), rom, suite, random).run()
+    return _Verifier(load_cases(cases), rom, suite, random, watchers).run()
 
 
 class _Replays(NamedTuple):
@@ -75,7 +83,10 @@ class _Replays(NamedTuple):
 class _Verifier:
     """Each check is a method that yields its faults."""
 
-    def __init__(self, cases: Cases, rom: Path, suite: Path, random: int) -> None:
+    def __init__(
+        self, cases: Cases, rom: Path, suite: Path, random: int, watchers: Sequence[Watcher]
+    ) -> None:
+        self._watchers = watchers
         self._random_cases = random
         self._cases = cases
         self._rom = rom
@@ -98,6 +109,9 @@ class _Verifier:
             ("play", f"every move and pass of {inputs}", self._play),
             ("goldens", f"the traces of {inputs}", self._goldens),
         ]
+        # A file of cases may hold only one sort, and a check of none would pass for nothing.
+        absent = {name for name, cases in (("moves", moves), ("crowds", crowds)) if not cases}
+        checks = [check for check in checks if check[0] not in absent]
         if n := self._random_cases:
             subject = f"{count(n, 'move')} on edge, {count(n, 'crowd')} on grouped"
             checks.append(("random", subject, self._random))
@@ -119,15 +133,16 @@ class _Verifier:
     @cached_property
     def _replays(self) -> _Replays:
         """Replaying is the slow part, so one run serves the goldens and the models both."""
-        lab = open_lab(self._rom)
-        updates = {}
-        with ExitStack() as watchers:
+        build, updates = self._suite.build(), {}
 
-            def attach(movie: Path, console: Console) -> None:
-                game = Game(console, lab.symbols, lab.layout)
-                updates[movie.stem] = watchers.enter_context(watching(game))
+        @contextmanager
+        def watch(run: Run, result: Result) -> Iterator[None]:
+            with watching(Game(run.console, build.symbols, build.layout)) as seen:
+                updates[result.case.name] = seen
+                yield
 
-            results = self._report.results = list(run_suite(self._suite, attach=attach))
+        results = list(run_suite(self._suite, build, watchers=[watch, *self._watchers]))
+        self._report.results = results
         for result in results:
             if result.outcome is Outcome.ERROR:
                 raise HarnessError(result.message)

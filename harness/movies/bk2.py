@@ -6,18 +6,17 @@ One is a zip. `Header.txt` has `key value` lines, `SyncSettings.json` says what 
 
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
 from emu import Button
-from harness.movies.movie import Input, Movie
+from harness.movies.movie import Input, Movie, all_rows
 from harness.support.errors import HarnessError
 from harness.support.settings import Section
-from harness.support.text import as_text, lines_of, open_input
+from harness.support.text import as_text, lines_of, open_input, unzipping
 from harness.support.wording import excerpt
 
 HEADER, SETTINGS, LOG = "Header.txt", "SyncSettings.json", "Input Log.txt"
@@ -57,16 +56,13 @@ def read_bk2(path: Path) -> Movie:
         with suppress(ValueError):  # it is only ever used for a note
             hashes.add(bytes.fromhex(header[key].rpartition(":")[2]))
     ram = _ram_fill(settings)
-    return Movie(path, partial(_rows, path), ram, rom_hashes=frozenset(hashes - {b""}))
+    return Movie(path, all_rows(_rows(path), path), ram, rom_hashes=frozenset(hashes - {b""}))
 
 
 @contextmanager
 def _archive(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with open_input(path) as stream, zipfile.ZipFile(stream) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise HarnessError(f"cannot unpack this zip file: {error}", path) from error
+    with open_input(path) as stream, unzipping(path), zipfile.ZipFile(stream) as archive:
+        yield archive
 
 
 def _lines(path: Path, name: str) -> Iterator[tuple[int, str]]:
@@ -115,7 +111,7 @@ def _ram_fill(settings: Section) -> str:
 
 def _rows(path: Path) -> Iterator[Input]:
     columns: tuple[str, ...] | None = None
-    frames, before = 0, Input()
+    before = Input()
     for number, raw_line in _lines(path, LOG):
         line = raw_line.strip()
         try:
@@ -125,13 +121,11 @@ def _rows(path: Path) -> Iterator[Input]:
                 row = _parse_row(line, columns)
                 # NesHawk acts on the console's buttons in the frame after they are pressed.
                 yield row._replace(reset=before.reset, power=before.power)
-                frames, before = frames + 1, row
+                before = row
             elif line not in ("", "[Input]", "[/Input]"):
                 raise HarnessError(f"expected a row like '|..|...R...A|', not {excerpt(line)}")
         except HarnessError as error:
             raise HarnessError(error.cause, path, f"{LOG}, line {number}") from None
-    if not frames:
-        raise HarnessError("the movie has no frames", path)
 
 
 def _columns(line: str) -> tuple[str, ...] | None:

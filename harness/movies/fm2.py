@@ -6,13 +6,15 @@ or, with `binary 1`, one `|` and for each frame a command byte and a byte for ea
 
 import base64
 import re
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import count, islice
 from pathlib import Path
 
-from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie
+from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie, all_rows
 from harness.support.errors import HarnessError
 from harness.support.text import MAX_LINE_LENGTH, open_input, read_lines
 from harness.support.wording import excerpt
@@ -33,6 +35,17 @@ HARDWARE = {
     "port2": "a device in the Famicom expansion port",
 }
 
+KEYS_READ = {
+    key.lower(): key
+    for key in (
+        *SAVED_DATA,
+        *HARDWARE,
+        *(OFFSET_KEY, FCEUX_KEY, "binary", "length", "port0", "port1"),
+        *("RAMInitOption", "RAMInitSeed"),
+    )
+}
+
+CONFLICT_MARKER = re.compile(r"<{7}|={7}|>{7}")
 TEXT_ROW = re.compile(r"\| *(\d{0,9}) *\|([^|]{8}|)\|([^|]{8}|)\|\|?")
 
 
@@ -57,27 +70,26 @@ def read_fm2(path: Path) -> Movie:
     binary_header = _binary_header(path)
     if binary_header is None:
         header = _read_header(path, read_lines(path))
-        rows = partial(_text_rows, path)
+        rows = _text_rows(path)
     else:
         lines = [line.decode("utf-8-sig", "replace") for line in binary_header.splitlines()]
         header = _read_header(path, enumerate(lines, 1))
-        rows = partial(_binary_rows, header, len(binary_header) + len(b"|"))
+        rows = _binary_rows(header, len(binary_header) + len(b"|"))
     _refuse_unsupported(header)
-    length = header.number("length", -1)
     return Movie(
         path,
-        rows=lambda: _limited(rows(), length, path),
+        all_rows(_limited(rows, header.number("length", -1), header), path),
         ram=_ram_fill(header),
         # FCEUX writes a seed, as a signed int, even when nothing uses it.
         seed=header.number("RAMInitSeed") % 2**32 if _ram_fill(header) == "random" else 0,
-        rom_md5=_checksum(header),
+        rom_hashes=frozenset(filter(None, [_checksum(header)])),
         start_offset=_start_offset(header),
         states_offset=OFFSET_KEY in header.entries,
     )
 
 
 def _binary_header(path: Path) -> bytes | None:
-    """All that comes before the rows, if they are binary."""
+    """Gives all that comes before the rows, if they are binary."""
     with open_input(path) as stream:
         start = stream.read(MAX_LINE_LENGTH)
     rows = re.search(rb"[\r\n]\|", start)
@@ -92,6 +104,8 @@ def _read_header(path: Path, lines: Iterable[tuple[int, str]]) -> Header:
         words = line.split()
         if not words:
             continue
+        if CONFLICT_MARKER.match(words[0]):
+            raise HarnessError("holds a merge conflict; resolve it first", path, f"line {number}")
         if not entries and words != ["version", "3"]:
             cause = f"not an .fm2 movie: it begins {excerpt(line)}, not 'version 3'"
             raise HarnessError(cause, path, f"line {number}")
@@ -100,7 +114,14 @@ def _read_header(path: Path, lines: Iterable[tuple[int, str]]) -> Header:
         # Any key is allowed, so a first row that lost its bar could pass for one.
         if "|" in words[0]:
             raise _bad_row(line, path, number)
-        entries[words[0]] = number, " ".join(words[1:])
+        key, value = words[0], " ".join(words[1:])
+        known = KEYS_READ.get(key.lower())
+        if known and key != known:
+            warnings.warn(f"{path}: line {number}: ignoring {key}; write {known}", stacklevel=1)
+        elif known and key in entries and entries[key][1] != value:
+            cause = f"{key} was given another value on line {entries[key][0]}"
+            raise HarnessError(cause, path, f"line {number}")
+        entries[key] = number, value
     if not entries:
         raise HarnessError("the file is empty", path)
     return Header(path, entries)
@@ -137,7 +158,7 @@ def _start_offset(header: Header) -> int:
 
 
 def _checksum(header: Header) -> bytes | None:
-    """None if it is absent or garbled: it is only ever used for a note."""
+    """Gives None if the checksum is absent or garbled: it is only ever used for a note."""
     _, text = header.entries.get("romChecksum", (0, ""))
     try:
         if text.startswith("base64:"):
@@ -147,16 +168,19 @@ def _checksum(header: Header) -> bytes | None:
         return None
 
 
-def _limited(rows: Iterator[Input], length: int, path: Path) -> Iterator[Input]:
+def _limited(rows: Iterator[Input], length: int, header: Header) -> Iterator[Input]:
     """Stops at the header's `length`, after which the TAS Editor keeps data of its own."""
     seen = 0
     for row in islice(rows, length if length >= 0 else None):
         seen += 1
         yield row
     if seen < length:
-        raise HarnessError(f"cut short: its header says {length} frames", path, f"frame {seen}")
-    if not seen:
-        raise HarnessError("the movie has no frames", path)
+        cause = f"cut short: its header says {length} frames"
+        raise HarnessError(cause, header.path, f"frame {seen}")
+    with suppress(HarnessError):  # the editor's data is no row of text
+        if not header.number("binary") and next(rows, None):
+            cause = f"ignoring the rows after its length of {length}"
+            warnings.warn(str(header.error("length", cause)), stacklevel=1)
 
 
 def _text_rows(path: Path) -> Iterator[Input]:
@@ -179,7 +203,7 @@ def _parse_row(line: str) -> tuple[int, int, int] | None:
 
 
 def _pad_bits(columns: str) -> int:
-    """Only position counts: any character but a dot or a space is a held button."""
+    """Takes any character but a dot or a space for a held button. Only its position counts."""
     return sum(0x80 >> column for column, mark in enumerate(columns) if mark not in ". ")
 
 

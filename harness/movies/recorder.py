@@ -1,46 +1,53 @@
-"""Writes an .fm2 movie that FCEUX can play too."""
+"""Writes .fm2 movies that FCEUX can play too: whole, or a row at a time."""
 
 import base64
+import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from emu import Console
 from harness.movies.fm2 import OFFSET_KEY, PAD, RAM_FILLS, commands_of
 from harness.movies.movie import Input
-from harness.support.output import open_text, writing
+from harness.support.errors import HarnessError
+from harness.support.output import check_output, replacing_binary, writing
 
 PAD_LETTERS = "RLDUTSBA"
 FCEUX_VERSION = 20605  # the release whose dialect this is
 
 
+def write_movie(
+    path: Path, console: Console, rom_name: str, start_offset: int, rows: Iterable[Input]
+) -> None:
+    with replacing_binary(path) as stream:
+        stream.write(_header(console, rom_name, start_offset))
+        stream.writelines(map(_line, rows))
+
+
 class Recorder:
-    """Each row reaches the file as it is added, so even a killed process leaves a good movie."""
+    """Writes each row as it is added, so that even a killed process leaves a good movie.
+
+    A file that it replaces is kept as `older`, so that running a command again costs no take.
+    """
 
     def __init__(self, path: Path, console: Console, rom_name: str, start_offset: int = 0) -> None:
         self.path = path
+        self.older: Path | None = None
+        self.can_cut = path.is_file() or not path.exists()  # as a pipe is not
+        header = _header(console, rom_name, start_offset)
+        self._header_size, self._frames = len(header), 0
+        if self.can_cut:
+            with replacing_binary(path) as stream:
+                stream.write(header)
+                stream.flush()  # a full disk then shows before any file is replaced
+                self.older = _keep_older(path)
         with writing(path):
-            self._stream = open_text(path)
-        self.can_cut = path.is_file()  # as a pipe is not
-        header = {
-            "version": 3,
-            "emuVersion": FCEUX_VERSION,
-            "rerecordCount": 0,
-            "palFlag": 0,
-            "romFilename": " ".join(rom_name.split()),
-            "romChecksum": f"base64:{base64.b64encode(console.cartridge.md5).decode()}",
-            "guid": str(uuid.uuid4()).upper(),
-            "fourscore": 0,
-            "port0": PAD,
-            "port1": PAD,
-            "port2": 0,
-            "RAMInitOption": RAM_FILLS.index(console.power_on.ram),
-            "RAMInitSeed": console.power_on.seed,
-            OFFSET_KEY: start_offset,
-        }
-        self._header = "".join(f"{key} {value}\n" for key, value in header.items())
-        self._write(self._header)
+            self._stream = path.open("ab", buffering=0)
+            if not self.can_cut:
+                self._stream.write(header)
 
     def __enter__(self) -> Self:
         return self
@@ -49,27 +56,59 @@ class Recorder:
         with writing(self.path):
             self._stream.close()
 
-    def add(self, row: Input) -> None:
-        self.extend([row])
-
-    def extend(self, rows: Iterable[Input]) -> None:
-        self._write("".join(map(_line, rows)))
+    def extend(self, rows: Sequence[Input]) -> None:
+        """Adds all of these rows, or none."""
+        unwritten = memoryview(b"".join(map(_line, rows)))
+        with writing(self.path):
+            try:
+                while unwritten:
+                    unwritten = unwritten[self._stream.write(unwritten) :]
+            except OSError:
+                with suppress(HarnessError):
+                    self.cut(self._frames)
+                raise
+        self._frames += len(rows)
 
     def cut(self, frames: int) -> None:
         """Keeps only so many rows. All rows are of one length."""
-        header_size = len(self._header.encode(errors="replace"))
         with writing(self.path):
-            self._stream.seek(header_size + frames * len(_line(Input())))
-            self._stream.truncate()
-
-    def _write(self, text: str) -> None:
-        with writing(self.path):
-            self._stream.write(text)
-            self._stream.flush()
+            self._stream.truncate(self._header_size + frames * len(_line(Input())))
+        self._frames = frames
 
 
-def _line(row: Input) -> str:
-    return f"|{commands_of(row)}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n"
+def _keep_older(path: Path) -> Path | None:
+    if not path.is_file() or not path.stat().st_size:
+        return None
+    copy = path.with_name(f"{path.name}.bak")
+    check_output(copy, ".bak")
+    with path.open("rb") as older, replacing_binary(copy) as stream:
+        shutil.copyfileobj(older, stream)
+    return copy
+
+
+def _header(console: Console, rom_name: str, start_offset: int) -> bytes:
+    header = {
+        "version": 3,
+        "emuVersion": FCEUX_VERSION,
+        "rerecordCount": 0,
+        "palFlag": 0,
+        "romFilename": " ".join(rom_name.split()),
+        "romChecksum": f"base64:{base64.b64encode(console.cartridge.md5).decode()}",
+        "guid": str(uuid.uuid4()).upper(),
+        "fourscore": 0,
+        "port0": PAD,
+        "port1": PAD,
+        "port2": 0,
+        "RAMInitOption": RAM_FILLS.index(console.power_on.ram),
+        "RAMInitSeed": console.power_on.seed,
+        OFFSET_KEY: start_offset,
+    }
+    return "".join(f"{key} {value}\n" for key, value in header.items()).encode(errors="replace")
+
+
+@lru_cache(maxsize=1024)
+def _line(row: Input) -> bytes:
+    return f"|{commands_of(row)}|{_pad_columns(row.pad1)}|{_pad_columns(row.pad2)}||\n".encode()
 
 
 def _pad_columns(buttons: int) -> str:

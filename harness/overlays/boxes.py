@@ -1,8 +1,9 @@
-"""Each actor's box, in its team's colour."""
+"""Draws each actor's box, in its team's colour."""
 
 from harness.game.layouts import Layout
 from harness.overlays.canvas import Canvas
-from harness.overlays.overlay import Overlay, OverlayFrame
+from harness.overlays.frame import OverlayFrame
+from harness.overlays.overlay import Overlay
 from harness.overlays.teams import colour_of
 
 TINT = 50
@@ -17,7 +18,7 @@ class Boxes(Overlay):
         if not self._layout.boxes:
             self.missing_requirement = "a layout with [boxes], or with fields named x and y"
 
-    def draw(self, canvas: Canvas, sight: OverlayFrame) -> None:
-        for owner, box in sight.boxes.items():
+    def draw(self, canvas: Canvas, frame: OverlayFrame) -> None:
+        for owner, box in frame.boxes.items():
             canvas.set_off(box)
-            canvas.outline(box, colour_of(owner, sight.scene, self._layout), TINT)
+            canvas.outline(box, colour_of(owner, frame.values, self._layout), TINT)

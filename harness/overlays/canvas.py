@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-WIDTH, HEIGHT = 256, 240
+from emu.hardware import HEIGHT, WIDTH
 
 Colour = tuple[int, int, int]
 

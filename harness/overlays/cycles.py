@@ -1,27 +1,27 @@
-"""How much of each frame the CPU spent at work, against its budget."""
+"""Shows how much of each frame the CPU spent at work, against its budget."""
 
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
 
-from emu import Console
 from emu.hardware import FRAME_CYCLES
 from harness.overlays.canvas import BAD, BRIGHT, DIM, FAINT, GOOD
-from harness.overlays.overlay import Overlay, OverlayFrame
+from harness.overlays.frame import OverlayFrame
+from harness.overlays.overlay import Overlay
 from harness.overlays.panel import Panel
+from harness.run import Frame
 
-FRAMES_KEPT = 12_000  # as far back as the window rewinds
+FRAMES_KEPT = 12_000  # three minutes, so that the graph stays full while rewinding
 GRAPH_HEIGHT, BAR_WIDTH = 36, 2
 
 
 class Cycles(Overlay):
-    """Work is what `profile` counts: every cycle but those of wait loops."""
+    """Counts work as `profile` does: every cycle but those of wait loops."""
 
     name, summary, key = "cycles", "cycles against the budget", "F4"
     panel_width = 300
+    kinds = ()
 
     def __init__(self, budget: int | None) -> None:
         self.budget = FRAME_CYCLES if budget is None else budget
@@ -32,20 +32,14 @@ class Cycles(Overlay):
     def latest(self) -> int:
         return self._frames[-1][1] if self._frames else 0
 
-    @contextmanager
-    def watching(self, console: Console, frame: int) -> Iterator[None]:
-        while self._frames and self._frames[-1][0] >= frame:
+    def on_frame(self, frame: Frame) -> None:
+        while self._frames and self._frames[-1][0] >= frame.number:
             self._frames.pop()
-        if self._frames and self._frames[-1][0] != frame - 1:
+        if self._frames and self._frames[-1][0] != frame.number - 1:
             self._frames.clear()
-        start = console.cycle
-        with console.monitor() as monitor:
-            yield
-            # Switching off and on makes the console count from 0 again.
-            elapsed = console.cycle - start if console.cycle >= start else console.cycle
-            self._frames.append((frame, max(0, min(elapsed - monitor.waited, elapsed))))
+        self._frames.append((frame.number, frame.work))
 
-    def write(self, panel: Panel, sight: OverlayFrame) -> None:
+    def write(self, panel: Panel, frame: OverlayFrame) -> None:
         recent = [cycles for _, cycles in islice(reversed(self._frames), panel.width // BAR_WIDTH)]
         panel.heading(
             "cycles",

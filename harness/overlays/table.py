@@ -1,11 +1,12 @@
-"""The layout's variables and tables, as they stand."""
+"""Lists the layout's variables and tables, as they stand."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from harness.game.layouts import Column, Enum, Flags, Layout, Number, Table
+from harness.game.layouts import Column, Enum, FixedPoint, Flags, Layout, Table
 from harness.overlays.canvas import BRIGHT, DIM, WRONG, Colour, text_width
-from harness.overlays.overlay import Overlay, OverlayFrame
+from harness.overlays.frame import OverlayFrame
+from harness.overlays.overlay import Overlay
 from harness.overlays.panel import Panel
 from harness.overlays.teams import colour_of, team_colour
 from harness.traces.trace import GLOBAL
@@ -33,8 +34,8 @@ class Tables(Overlay):
         ends = [field.end for fields in self._fields.values() for field in fields]
         self.panel_width = max([NARROWEST, *ends])
 
-    def write(self, panel: Panel, sight: OverlayFrame) -> None:
-        wrong = {(each.table, each.slot, each.field) for each in sight.differences}
+    def write(self, panel: Panel, frame: OverlayFrame) -> None:
+        wrong = {(each.table, each.slot, each.field) for each in frame.differences}
 
         def ink(table: str | None, slot: int | None, field: str) -> Colour:
             return (
@@ -44,7 +45,7 @@ class Tables(Overlay):
         # Tables with boxes are the actors, so they have first claim on the room.
         for name in sorted(self._fields, key=lambda name: name not in self._layout.boxes):
             table, fields = self._layout.tables[name], self._fields[name]
-            owners = [owner for owner in sight.scene if owner.table == name]
+            owners = [owner for owner in frame.values if owner.table == name]
             notes = [f"{len(owners)} of {table.slots}"]
             if len(fields) < len(table.fields):
                 notes.append(f"no room for {len(table.fields) - len(fields)} more fields")
@@ -52,8 +53,8 @@ class Tables(Overlay):
             panel.row((field.end, (field.name, DIM)) for field in fields)
             shown = owners if len(owners) <= panel.lines_left else owners[: panel.lines_left - 1]
             for owner in shown:
-                values = sight.scene[owner]
-                slot = str(owner.slot), colour_of(owner, sight.scene, self._layout)
+                values = frame.values[owner]
+                slot = str(owner.slot), colour_of(owner, frame.values, self._layout)
                 cells = [
                     (end, (brief(values[field]), ink(*owner, field)))
                     for field, end, brief in fields
@@ -61,24 +62,24 @@ class Tables(Overlay):
                 panel.row([(SLOT_WIDTH, slot), *cells])
             if len(shown) < len(owners):
                 panel.line((f"and {len(owners) - len(shown)} more", DIM))
-        if variables := sight.scene[GLOBAL].items():
+        if variables := frame.values[GLOBAL].items():
             pairs = ((f"{name}={value}", ink(None, None, name)) for name, value in variables)
             panel.heading("variables", *pairs)
 
     def _legend(self, table: Table) -> list[tuple[str, Colour]]:
-        """The teams' names in their colours; and for flags, the bit that the table shows."""
+        """Gives the teams' names in their colours; and for flags, the bit that the table shows."""
         rule = self._layout.boxes.get(table.name)
         column = table.fields.get(rule.team or "") if rule else None
-        if column is None or isinstance(column.format, Number):
+        if column is None or not isinstance(column.format, Enum):
             return []
-        if isinstance(column.format, Enum):
+        if not isinstance(column.format, Flags):
             return [(name, team_colour(column, name)) for name in column.format.members][:8]
-        brief, names = _abbreviation(column)[0], list(column.format.masks)[:8]
+        brief, names = _abbreviation(column)[0], list(column.format.members)[:8]
         return [(f"{brief(name)} {name}", team_colour(column, name)) for name in names]
 
 
 def _fit(table: Table) -> list[_Field]:
-    """As many fields as there is room for, each wide enough for any value."""
+    """Gives as many fields as there is room for, each wide enough for any value."""
     fields, end = [], SLOT_WIDTH
     for name, column in table.fields.items():
         brief, widest = _abbreviation(column)
@@ -90,22 +91,15 @@ def _fit(table: Table) -> list[_Field]:
 
 
 def _abbreviation(column: Column) -> tuple[Callable[[str], str], list[str]]:
-    """How to shorten a trace's text for a value, and the longest results."""
+    """Gives a way to shorten a trace's text for a value, and the longest results."""
     bits = column.mask.bit_count()
     sign = "-" if column.signed else ""
     match column.format:
-        case Flags(masks=masks):
+        case Flags(members=masks):
             digits = max(masks.values(), default=1).bit_length()
-
-            def as_bits(text: str) -> str:
-                parts = text.split("|")
-                value = sum(masks[p] if p in masks else int(p.lstrip("$"), 16) for p in parts)
-                return f"{value:0{digits}b}"
-
-            return as_bits, ["0" * digits]
+            return lambda text: f"{column.format.from_text(text):0{digits}b}", ["0" * digits]
         case Enum(members=members):
             return str, [*members, f"{sign}{1 << bits}"]
-        case Number(fraction_bits=0):
-            return str, [f"{sign}{1 << bits}"]
-        case Number(fraction_bits=fraction):
+        case FixedPoint(fraction_bits=fraction):
             return lambda text: f"{float(text):.2f}", [f"{sign}{1 << bits - fraction}.00"]
+    return str, [f"{sign}{1 << bits}"]

@@ -1,8 +1,8 @@
-"""A colour for each team."""
+"""Picks a colour for each team."""
 
 import zlib
 
-from harness.game.layouts import Column, Enum, Flags, Layout
+from harness.game.layouts import Column, Enum, Layout
 from harness.overlays.canvas import Colour
 from harness.traces.snapshots import Snapshot
 from harness.traces.trace import GLOBAL, SlotId
@@ -19,21 +19,21 @@ COLOURS: tuple[Colour, ...] = (
 )
 
 
-def colour_of(owner: SlotId, scene: Snapshot, layout: Layout) -> Colour:
-    """By its team; or if it has none, by its table."""
+def colour_of(owner: SlotId, values: Snapshot, layout: Layout) -> Colour:
+    """Goes by its team; or if it has none, by its table."""
     rule = layout.boxes.get(owner.table)
     if rule is None or rule.team is None:
         names = list(dict.fromkeys([*layout.boxes, *layout.tables]))
         return COLOURS[names.index(owner.table) % len(COLOURS)]
-    if rule.team in scene.get(owner, {}):
-        return team_colour(layout.tables[owner.table].fields[rule.team], scene[owner][rule.team])
-    return team_colour(layout.variables[rule.team], scene[GLOBAL][rule.team])
+    if rule.team in values.get(owner, {}):
+        return team_colour(layout.tables[owner.table].fields[rule.team], values[owner][rule.team])
+    return team_colour(layout.variables[rule.team], values[GLOBAL][rule.team])
 
 
 def team_colour(column: Column, team: str) -> Colour:
-    """Teams take the colours in the order of their names in the layout."""
+    """Deals out the colours in the order of the teams' names in the layout."""
     match column.format:
-        case Enum(members=names) | Flags(masks=names) if team in names:
+        case Enum(members=names) if team in names:
             index = list(names).index(team)
         case _:
             index = int(team) if team.isdecimal() else zlib.crc32(team.encode())

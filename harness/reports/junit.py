@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.suites.regress import Result
+from harness.suites import Result
 from harness.support.outcome import Outcome
 from harness.support.output import replacing
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 class HarnessError(Exception):
-    """Reads as one line: the file, the place in it, and the cause."""
+    """Says in one line which file is at fault, the place in it, and the cause."""
 
     def __init__(
         self, cause: str, file: Path | str | None = None, place: str | None = None
@@ -19,7 +19,7 @@ class HarnessError(Exception):
 
 
 class CrashError(HarnessError):
-    """The game ran an instruction that halts the CPU."""
+    """Says that the game ran an instruction that halts the CPU."""
 
     def __init__(self, cause: str, file: Path | str, frame: int) -> None:
         super().__init__(cause, file, f"frame {frame}")

@@ -1,4 +1,4 @@
-"""How one case of a suite can end, and what that means for the exit status."""
+"""Lists the ways in which one test can end, and their exit statuses."""
 
 from enum import StrEnum
 

@@ -1,42 +1,44 @@
 """Writes files so that a mistake or a crash costs the user nothing that was there."""
 
 import os
-import secrets
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO, TypeVar
 
 from harness.support.errors import HarnessError
+from harness.support.text import files_read
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".bk2", ".mlb", ".nl", ".trace"}
+INPUT_SUFFIXES = {".nes", ".dbg", ".toml", ".fm2", ".bk2", ".mmo", ".mlb", ".nl", ".trace"}
 
 Stream = TypeVar("Stream", TextIO, BinaryIO)
 
 
-def check_output(path: Path, suffix: str, inputs: Iterable[Path | None]) -> None:
+def check_output(path: Path, suffix: str, inputs: Iterable[Path | None] = ()) -> None:
     """Refuses, before any work is done, a path that cannot or should not be written.
 
-    `suffix` is the usual one for what will be written there.
+    `suffix` is the usual one for what will be written there. `inputs` are the files to spare
+    besides those that the command has read so far.
     """
     with writing(path):
         if path.is_dir():
             raise HarnessError("this is a folder, not a file", path)
         if path.is_file():
-            if any(source and source.exists() and path.samefile(source) for source in inputs):
+            if any(source and _is_same(path, source) for source in [*files_read, *inputs]):
                 raise HarnessError("this is also an input; choose another name", path)
             if path.suffix.lower() in INPUT_SUFFIXES - {suffix}:
                 raise HarnessError(f"will not replace a {path.suffix} file with a {suffix}", path)
         if path.exists():
             _check_not_read_only(path)
         else:
-            probe = _temporary_name(path.resolve())
-            probe.touch(exist_ok=False)
-            probe.unlink()
+            trial = _temporary_name(path.resolve())
+            trial.touch()
+            trial.unlink()
 
 
 def replacing(path: Path) -> AbstractContextManager[TextIO]:
@@ -57,17 +59,23 @@ def _replacing(path: Path, open_file: Callable[[Path], Stream]) -> Iterator[Stre
             return
         target = path.resolve()  # so that a symbolic link stays one
         temporary = _temporary_name(target)
+        temporary.unlink(missing_ok=True)  # left by a process that was killed
+        ours = None
         try:
             with open_file(temporary) as stream:
+                ours = os.fstat(stream.fileno())
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
+            if not _is_same(temporary, ours):
+                raise HarnessError("cannot write: another process is writing it too", path)
             if target.exists():
                 _check_not_read_only(path)
                 shutil.copymode(target, temporary)
             temporary.replace(target)
         finally:
-            temporary.unlink(missing_ok=True)
+            if ours is None or _is_same(temporary, ours):
+                temporary.unlink(missing_ok=True)
 
 
 def write_png(image: "Image", path: Path) -> None:
@@ -76,14 +84,14 @@ def write_png(image: "Image", path: Path) -> None:
 
 
 def with_folder(path: Path) -> Path:
-    """The same path, once its folder has been made."""
+    """Makes a path's folder, and returns the path."""
     with writing(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
     return path
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path | str) -> Iterator[None]:
     """Turns the system's refusal into a HarnessError that names the file."""
     try:
         yield
@@ -92,8 +100,15 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def open_text(path: Path) -> TextIO:
-    """The same bytes on every system."""
+    """Opens a file for text that has the same bytes on every system."""
     return path.open("w", encoding="utf-8", errors="replace", newline="\n")
+
+
+def _is_same(path: Path, other: Path | os.stat_result) -> bool:
+    try:
+        return os.path.samestat(path.stat(), other.stat() if isinstance(other, Path) else other)
+    except (OSError, ValueError):
+        return False
 
 
 def _check_not_read_only(path: Path) -> None:
@@ -102,5 +117,6 @@ def _check_not_read_only(path: Path) -> None:
 
 
 def _temporary_name(target: Path) -> Path:
-    # In the same folder, because a rename is atomic only within one file system.
-    return target.with_name(f".{secrets.token_hex(6)}.tmp")
+    # In the same folder, because a rename is atomic only within one file system. Always the same
+    # for one target, so that the next write clears away what a killed one left.
+    return target.with_name(f".{zlib.crc32(os.fsencode(target.name)):08x}.tmp")

@@ -21,7 +21,7 @@ def usable_cores() -> int:
 def in_parallel(
     work: Callable[[Job], Answer], jobs: Sequence[Job], threads: int
 ) -> Generator[Answer, None, None]:
-    """Like `map`: the answers come in the jobs' order, whichever finishes first."""
+    """Gives the answers in the jobs' order, as `map` does, whichever finishes first."""
     if threads == 1 or len(jobs) <= 1:
         yield from map(work, jobs)
         return
@@ -35,6 +35,6 @@ def in_parallel(
 
 
 def stop_if_abandoned() -> None:
-    """A long job calls this now and then, because Ctrl-C reaches only the main thread."""
+    """Ends a job whose answer is no longer wanted. Ctrl-C reaches only the main thread."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
         raise CancelledError

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.support.errors import HarnessError
-from harness.support.text import read_lines
+from harness.support.text import read_text
 from harness.support.wording import too_new, unknown
 
 T = TypeVar("T")
+
+LARGEST_FILE = 4 << 20
+LARGEST_NUMBER = 1 << 256  # far past any use, and Python refuses to print one far larger
 
 TYPE_NAMES = {
     str: "a string",
@@ -24,7 +27,7 @@ TYPE_NAMES = {
 
 @dataclass(frozen=True)
 class Section:
-    """One table of a TOML file. It knows where it is, so its errors can say so."""
+    """Holds one table of a TOML file, and words errors with their place in it."""
 
     values: dict[str, Any]
     file: Path
@@ -49,7 +52,7 @@ class Section:
         return value
 
     def names(self, key: str) -> list[str]:
-        """A key that holds one name or a list of them."""
+        """Reads a key that holds one name or a list of them."""
         value = self.values.get(key)
         if value is None:
             raise self.error(f"the key {key!r} is missing")
@@ -59,7 +62,7 @@ class Section:
         return names
 
     def section(self, key: str) -> "Section":
-        """The table under a key; an empty one if the key is absent."""
+        """Gives the table under a key, or an empty one if the key is absent."""
         return Section(self.get(key, dict) or {}, self.file, self.place_of(key))
 
     def place_of(self, key: str) -> str:
@@ -81,9 +84,14 @@ class Section:
 
 def read_settings(path: Path, newest_format: int) -> Section:
     try:
-        values = tomllib.loads("".join(f"{line}\n" for _, line in read_lines(path)))
+        values = tomllib.loads(read_text(path, LARGEST_FILE))
+        _check_numbers(values)
     except tomllib.TOMLDecodeError as error:
         raise HarnessError(f"not valid TOML: {error}", path) from error
+    except ValueError as error:
+        raise HarnessError("holds a number that is too large", path) from error
+    except RecursionError as error:
+        raise HarnessError("is nested too deeply", path) from error
     top = Section(values, path)
     version = top.get("format", int)
     if version is None or version < 1:
@@ -91,3 +99,11 @@ def read_settings(path: Path, newest_format: int) -> Section:
     if version > newest_format:
         raise top.error(too_new(version, newest_format), "format")
     return top
+
+
+def _check_numbers(value: object) -> None:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            _check_numbers(each)
+    elif isinstance(value, int) and abs(value) > LARGEST_NUMBER:
+        raise ValueError

@@ -1,16 +1,25 @@
+"""Words commands so that they can be pasted into this system's shell."""
+
 import os
 import shlex
-from pathlib import Path
+from pathlib import PurePath
 
 
-def command_line(*words: object) -> str:
-    """One of ours, as this system's shell needs it; no path in it can pass for an option."""
+def command_line(*words: object, program: str = "nes-harness") -> str:
+    """Joins a command's words. No path among them can pass for an option."""
     texts = [
-        f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
-        for word in ("nes-harness", *words)
+        f"./{word}" if isinstance(word, PurePath) and str(word).startswith("-") else str(word)
+        for word in (program, *words)
     ]
     if os.name == "nt":
         from subprocess import list2cmdline  # only now, since `--help` imports this module
 
         return list2cmdline(texts)
-    return shlex.join(texts)
+    return " ".join(map(_quoted, texts))
+
+
+def _quoted(word: str) -> str:
+    if word.isprintable():
+        return shlex.quote(word)
+    # A terminal must not be sent these characters, and bash and zsh read this form of them.
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(word)) + "'"

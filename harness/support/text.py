@@ -1,8 +1,8 @@
-"""The one place that reads users' text, so that encodings and line ends never matter."""
+"""Reads users' files, so that encodings and line ends never matter."""
 
-import codecs
 import gzip
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
@@ -15,8 +15,10 @@ from harness.support.errors import HarnessError
 
 # Far above any real line, and it keeps a file with no line ends from filling memory.
 MAX_LINE_LENGTH = 1 << 22
-MAX_WHOLE_FILE = 512 << 20  # of one that is read at once, such as a debug file
 GZIP_MAGIC = b"\x1f\x8b"
+
+files_read: set[Path] = set()
+"""Every input since the command began. No output may replace one."""
 
 
 @contextmanager
@@ -24,6 +26,7 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
     """Opens a file as bytes. A failure to open or read it becomes a HarnessError."""
     if path.is_dir():
         raise HarnessError("this is a folder, not a file", path)
+    files_read.add(path)
     try:
         with path.open("rb") as stream:
             yield stream
@@ -33,7 +36,7 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
 
 @contextmanager
 def open_text_input(path: Path) -> Iterator[TextIO]:
-    """Whatever its encoding and line ends, the file reads as if it had ours."""
+    """Opens a file as text, whatever its encoding and line ends, and whether or not gzipped."""
     with open_input(path) as stream:
         try:
             zipped = stream.peek(2).startswith(GZIP_MAGIC)
@@ -43,22 +46,38 @@ def open_text_input(path: Path) -> Iterator[TextIO]:
             raise HarnessError("the gzip data is damaged or cut short", path) from error
 
 
+@contextmanager
+def unzipping(path: Path) -> Iterator[None]:
+    """Turns a failure to unpack a zip file into a HarnessError that names it."""
+    try:
+        yield
+    except HarnessError:
+        raise
+    except Exception as error:  # each decompressor has errors of its own, and zipfile a dozen
+        cause = f"cannot unpack this zip file: {str(error) or 'it is cut short'}"
+        raise HarnessError(cause, path) from error
+
+
 def as_text(stream: io.BufferedReader | gzip.GzipFile | zipfile.ZipExtFile) -> TextIO:
     # A stray byte is most often an accent in a comment, which must not stop the reading.
-    return io.TextIOWrapper(stream, _encoding(stream.peek(4)), errors="replace")
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), errors="replace")
 
 
-def read_text(path: Path) -> str:
-    too_large = HarnessError(f"over {MAX_WHOLE_FILE >> 20} MiB, which is too large", path)
+def read_text(path: Path, limit: int) -> str:
+    """Reads a whole file of at most `limit` bytes."""
+    check_size(path, limit)
     with open_text_input(path) as stream:
-        if path.stat().st_size > MAX_WHOLE_FILE:
-            raise too_large
-        text = stream.read(MAX_WHOLE_FILE)
-        if stream.read(1):
-            raise too_large
+        text = stream.read(limit + 1)
+    if len(text) > limit:
+        raise _too_large(path, limit)
     if "\0" in text:
         raise HarnessError("this is not a text file", path)
     return text
+
+
+def check_size(path: Path, limit: int) -> None:
+    if path.is_file() and path.stat().st_size > limit:
+        raise _too_large(path, limit)
 
 
 def read_lines(path: Path) -> Generator[tuple[int, str], None, None]:
@@ -74,13 +93,5 @@ def lines_of(text: TextIO, file: Path | str) -> Iterator[tuple[int, str]]:
         yield number, line.removesuffix("\n")
 
 
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # All our formats begin with ASCII, so zeros give away UTF-16 that has no mark.
-    match [byte == 0 for byte in start[:4]]:
-        case [False, True, False, True]:
-            return "utf-16-le"
-        case [True, False, True, False]:
-            return "utf-16-be"
-    return "utf-8-sig"
+def _too_large(path: Path, limit: int) -> HarnessError:
+    return HarnessError(f"over {limit >> 20:,} MiB, which is too large", path)

@@ -1,38 +1,44 @@
-"""What the `nes` fixture gives a test."""
+"""Defines what the `nes` fixture gives a test."""
 
-import operator
 from collections.abc import Callable, Iterable
-from functools import reduce
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from emu import Button, CallResult, Console, CycleLimitError, PowerOn
+from emu import Button, CallResult, Console, CycleLimitError
 from emu.hardware import FRAME_CYCLES
 from harness.analysis.origins import explain
 from harness.game.build import Build
-from harness.game.game import DEFAULT_CYCLE_LIMIT, Game, TableView
+from harness.game.game import DEFAULT_CYCLE_LIMIT, Game
+from harness.game.layouts import Layout
+from harness.game.layouts.adapters import Construct
 from harness.game.symbols import Symbols
-from harness.game.symbols.code import NOT_ROM, CodeAddress
-from harness.movies import MOVIE_SUFFIX, Recorder, load_movie
+from harness.game.symbols.code import CodeAddress
+from harness.game.tables import TableView
+from harness.movies import MOVIE_SUFFIX, load_movie, write_movie
+from harness.movies.buttons import parse_pad
+from harness.run import Recording, Run
+from harness.suites import Suite
+from harness.suites.folder import find_movie
 from harness.support.errors import HarnessError
-from harness.support.output import with_folder, writing
+from harness.support.output import replacing_binary
 from harness.support.shell import command_line
-from harness.support.wording import count, unknown
+from harness.support.wording import count
 from harness.testing import screenshots
+from harness.testing.goldens import Goldens
 from harness.testing.journal import JournalledConsole
-from harness.traces import TRACE_SUFFIX, diff_with_golden, is_replaceable, write_trace
+from harness.traces import Diff, TraceStream
 from harness.traces.report import describe
-from harness.traces.stream import TraceStream, origin_of
 
 __tracebackhide__ = True  # a failure is best shown at the line of the user's test
 
 Buttons = Button | int | str
 
 DEFAULT_FRAME_LIMIT = 600
-UPDATE_ADVICE = "pytest --nes-update writes it"
 
 
 class Nes(JournalledConsole):
-    """A `Console` that also goes by name.
+    """Is a `Console` that also goes by name.
 
     nes.run_until(lambda: nes["lives"] == 3)
     nes.hold("Right+A", frames=60)
@@ -40,13 +46,16 @@ class Nes(JournalledConsole):
     nes.assert_golden()
     """
 
-    def __init__(
-        self, build: Build, power_on: PowerOn, *, goldens: Path, failures: Path, update: bool
-    ) -> None:
-        """`goldens` is the path of the test's goldens, less the ending; `failures` is a folder."""
-        super().__init__(build, power_on)
+    def __init__(self, suite: Suite, build: Build, goldens: Goldens, target: Path) -> None:
+        """`target` is the folder or ROM that names this game on a command line."""
+        super().__init__(build, suite.start)
+        self._suite, self._goldens, self._target = suite, goldens, target
+        self._as_first_released = False
         self._game = Game(self, build.symbols, build.layout)
-        self._goldens, self._failures, self._update = goldens, failures, update
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._game = Game(self, self._build.symbols, self._build.layout)
 
     def __repr__(self) -> str:
         return f"<{self._build.rom.name} after {count(self.frame, 'frame')}>"
@@ -56,6 +65,10 @@ class Nes(JournalledConsole):
     @property
     def symbols(self) -> Symbols:
         return self._game.symbols
+
+    @property
+    def layout(self) -> Layout:
+        return self._game.layout
 
     def __getitem__(self, name: str) -> int:
         return self._game[name]
@@ -69,13 +82,16 @@ class Nes(JournalledConsole):
     def read(self, name: str, size: int | None = None) -> bytes:
         return self._game.read(name, size)
 
+    def parse(self, construct: Construct, symbol: str) -> Any:
+        return self._game.parse(construct, symbol)
+
     def write(self, name: str, data: bytes) -> None:
         self._game.write(name, data)
 
     # Playing
 
     def set_buttons(self, buttons: Buttons, port: int = 0) -> None:
-        super().set_buttons(_parse_buttons(buttons) if isinstance(buttons, str) else buttons, port)
+        super().set_buttons(parse_pad(buttons) if isinstance(buttons, str) else buttons, port)
 
     def hold(self, buttons: Buttons, frames: int = 1, *, port: int = 0) -> None:
         """Holds exactly these buttons for some frames, and then lets go of all on that pad."""
@@ -85,8 +101,15 @@ class Nes(JournalledConsole):
 
     def play(self, movie: Path | str) -> None:
         """Runs a movie's rows from where the console is, and then lets go of the pads."""
-        for _ in load_movie(movie).play(self):
-            pass
+        path, is_untouched = find_movie(self._suite.folder, Path(movie)), self._is_untouched()
+        # The first release played every movie in the second way, and its goldens must still pass.
+        self._as_first_released |= is_untouched and self._goldens.are_as_first_released()
+        if is_untouched and not self._as_first_released:
+            self._play_from_power_on(self._suite.recording(self._suite.movie(path)))
+        else:
+            recording = Recording.of(load_movie(path), self._suite.start)
+            with closing(Run(self._build, recording, console=self, spacing=None)) as run:
+                run.play()
         self.set_buttons(0, port=0)
         self.set_buttons(0, port=1)
 
@@ -138,82 +161,44 @@ class Nes(JournalledConsole):
 
     def assert_golden(self, name: str = "") -> None:
         """Compares the trace of every frame so far with the test's golden."""
-        path, diff = self._golden(name, TRACE_SUFFIX), None
-        if path.exists():
-            try:
-                diff = diff_with_golden(path, self._trace())
-            except HarnessError:
-                if not (self._update and is_replaceable(path)):
-                    raise
-        if diff and diff.same:
-            return
-        if self._update:
-            write_trace(self._trace(), with_folder(path))
-            return
-        actual = self._failures / path.name
-        write_trace(self._trace(), with_folder(actual))
-        if diff is None:
-            raise AssertionError(f"there is no golden {path}; {UPDATE_ADVICE}")
-        movie, exact = self._movie(path)
-        writer = explain(diff, self._build, movie, self.power_on) if exact else None
-        lines = describe(diff, writer.describe() if writer else [])
-        raise AssertionError("\n".join([*lines, f"  expected {path}", f"  got      {actual}"]))
+        self._goldens.check_trace(name, self._trace, self._describe)
 
     def assert_screenshot(self, name: str = "") -> None:
         """Compares the screen, pixel for pixel, with the test's picture."""
-        path, screen, found = self._golden(name, ".png"), self.screen, None
-        if path.exists():
-            found = screenshots.difference(screenshots.read_png(path, screen), screen)
-            if found is None:
-                return
-        if self._update:
-            screenshots.write_png(screen, path)
-        elif found is None:
-            raise AssertionError(f"there is no screenshot {path}; {UPDATE_ADVICE}")
-        else:
-            words, marked = found
-            screenshots.write_png(marked, self._failures / "difference.png")
-            raise AssertionError(f"the screen is not {path}: {words}; difference.png marks them")
+        if not self.frame:
+            raise HarnessError("no frame has been drawn yet, so a screenshot would hold nothing")
+        self._goldens.check_screenshot(name, self.screen)
 
     def leave_evidence(self) -> list[str]:
         """Writes the screen, the input and a saved state, and gives lines that say where."""
-        pc, folder = self.registers.pc, self._failures
-        movie, exact = self._movie(folder / f"input{MOVIE_SUFFIX}")
-        offset = self.prg_offset(pc)
+        folder, (recording, exact) = self._goldens.failures, self._recording()
+        movie, state = folder / f"input{MOVIE_SUFFIX}", folder / "console.state"
         try:
             screenshots.write_png(self.screen, folder / "screen.png")
-            with writing(folder):
-                (folder / "console.state").write_bytes(Console.save_state(self))
-            with Recorder(movie.path, self, self._build.rom.stem) as recorder:
-                recorder.extend(movie.rows())
-            site = self._build.code.site(CodeAddress(pc, NOT_ROM if offset is None else offset))
+            with replacing_binary(state) as stream:
+                stream.write(Console.save_state(self))
+            write_movie(movie, self, self._build.rom.stem, recording.start.offset, recording.inputs)
+            site = self._build.code.site(CodeAddress.now_at(self, self.registers.pc))
         except HarnessError as error:
             return [f"no evidence was kept: {error}"]
         lines = [
             f"after {count(self.frame, 'frame')}, the CPU is in {site}",
             f"screen: {folder / 'screen.png'}",
-            f"replay: {command_line('play', self._build.rom.resolve(), '--movie', movie.path)}",
+            f"replay: {command_line('play', self._target, '--movie', movie)}",
         ]
         if not exact:
             lines.append("  the test did more than press buttons, so that replay is not exact;")
-            lines.append(f"  load_state() takes {folder / 'console.state'}")
+            lines.append(f"  load_state() takes {state}")
         return lines
 
-    def _golden(self, name: str, suffix: str) -> Path:
-        return self._goldens.with_name(".".join(filter(None, (self._goldens.name, name))) + suffix)
-
     def _trace(self) -> TraceStream:
-        layout = self._build.layout
-        frames = self._finished_frames()
+        frames = [record.frame for record in self._records()]
         if all(frame.sample is None for frame in frames):
             raise HarnessError("no frame has been sampled yet, so a golden would hold nothing")
-        return TraceStream(layout, origin_of(self, layout, self._goldens.name), iter(frames))
+        owner = self._goldens.owner(self._as_first_released)
+        return TraceStream(self._build, self._history.start, owner, frames)
 
-
-def _parse_buttons(text: str) -> Button:
-    names = {name.capitalize(): button for name, button in Button.__members__.items()}
-    words = text.replace("+", " ").replace("|", " ").split()
-    for word in words:
-        if word.capitalize() not in names:
-            raise HarnessError(unknown("button", word, names))
-    return reduce(operator.or_, (names[word.capitalize()] for word in words), Button(0))
+    def _describe(self, diff: Diff) -> list[str]:
+        recording, exact = self._recording()
+        origin = explain(diff, Run(self._build, recording)) if exact else None
+        return describe(diff, origin.describe() if origin else [])

@@ -1,27 +1,20 @@
-"""What pytest sees: options, the `nes` fixture, and the evidence that a failure leaves."""
+"""Gives pytest the options, the `nes` fixture, and the evidence that a failure leaves.
 
-import re
-import zlib
+It is installed as a module of its own, `pytest_nes_harness`, and imports nothing of ours until a
+test asks for `nes`. So a project that has its own module named `harness` is not disturbed.
+"""
+
 from collections.abc import Generator
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from harness.support.errors import HarnessError
-
 if TYPE_CHECKING:
-    from emu import PowerOn
-    from harness.game.build import Build
     from harness.testing.nes import Nes
 
 FILES = {"rom": "the ROM", "layout": "its layout", "symbols": "its symbols, if not beside it"}
-FAILURES_FOLDER = "nes-failures"
-GOLDENS_FOLDER = "goldens"
-LONGEST_NAME = 100
 
-BUILDS = pytest.StashKey["dict[tuple[Path | None, ...], Build]"]()
 CONSOLE = pytest.StashKey["Nes"]()
 
 
@@ -36,30 +29,27 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def nes(request: pytest.FixtureRequest) -> "Nes":
+def nes(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> "Nes":
     """The game, just switched on: a console that also knows its variables and labels by name."""
-    from emu import RomError
-    from harness.testing.nes import Nes
+    try:
+        from emu import RomError
+        from harness.support.errors import HarnessError
+        from harness.testing.configuration import nes_for
+    except ImportError as error:
+        advice = "a module of yours named harness or emu would hide ours"
+        raise pytest.fail.Exception(f"cannot load nes-harness: {error}; {advice}") from None
 
     test: pytest.Item = request.node
     try:
-        build, power_on = _configured(test)
+        test.stash[CONSOLE] = nes_for(test, tmp_path_factory)
     except (HarnessError, RomError) as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
-    own_name = test.nodeid.partition("::")[2]
-    test.stash[CONSOLE] = Nes(
-        build,
-        power_on,
-        goldens=test.path.parent / GOLDENS_FOLDER / test.path.stem / _file_name(own_name),
-        failures=test.config.rootpath / FAILURES_FOLDER / _file_name(test.nodeid),
-        update=test.config.getoption("nes_update"),
-    )
     return test.stash[CONSOLE]
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    """hypothesis runs all its examples in one test, so each must be given a fresh console here."""
+    """Gives each example of hypothesis a fresh console, since it runs them all in one test."""
     test: Any = getattr(item, "obj", None)
     if CONSOLE not in item.stash or not hasattr(test, "hypothesis"):
         return (yield)
@@ -97,47 +87,3 @@ def pytest_runtest_makereport(
         if report.when == "teardown":
             del item.stash[CONSOLE]  # pytest keeps its items to the end of the run
     return report
-
-
-def _configured(test: pytest.Item) -> "tuple[Build, PowerOn]":
-    """An option comes first, then the nearest suite.toml, then pytest's own configuration."""
-    from emu import PowerOn
-    from harness.game.build import Build
-    from harness.suites.suite import SETTINGS_NAME, load_settings
-
-    config = test.config
-    options = {
-        key: config.invocation_params.dir / given
-        for key in FILES
-        if (given := config.getoption(f"nes_{key}"))
-    }
-    files: dict[str, Path | None] = dict.fromkeys(FILES)
-    for key in FILES:
-        if (given := config.getini(f"nes_{key}")) and config.inipath:
-            files[key] = config.inipath.parent / given
-    power_on = PowerOn()
-    for folder in test.path.parents:
-        if (folder / SETTINGS_NAME).is_file():
-            suite = load_settings(folder, options.get("rom"))
-            files |= {key: path for key in FILES if (path := getattr(suite, key))}
-            power_on = suite.power_on
-            break
-        if folder == config.rootpath:
-            break
-    if "rom" in options:
-        files["symbols"] = None  # those of another build would mislead
-    rom, layout, symbols = (files | options).values()
-    if rom is None:
-        advice = "give --nes-rom FILE, set nes_rom, or run `nes-harness init ROM`"
-        raise HarnessError(f"the nes fixture has no ROM; {advice}")
-    builds = config.stash.setdefault(BUILDS, {})
-    if (rom, layout, symbols) not in builds:
-        builds[rom, layout, symbols] = Build(rom, layout, symbols)
-    return builds[rom, layout, symbols], power_on
-
-
-def _file_name(name: str) -> str:
-    """Safe on any system, and different for different tests."""
-    plain = re.sub(r"\.py::|::|/|\[", ".", name.removesuffix("]"))
-    safe = re.sub(r"[^\w.+-]", "_", plain)[:LONGEST_NAME]
-    return safe if safe == plain else f"{safe}-{zlib.crc32(name.encode()):08x}"

@@ -1,14 +1,14 @@
-"""The values that a trace follows, in the order in which it writes them."""
+"""Lists the values that a trace follows, in the order in which it writes them."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from harness.game.layouts import Column, Layout, Number
+from harness.game.layouts import Column, Layout
+from harness.game.layouts.adapters import Hex
 from harness.traces.trace import GLOBAL, RAM_NAMES, Header, SlotId, TableShape
 
 
 class Cell(NamedTuple):
-    """One variable, or one field of one slot."""
+    """Is one variable, or one field of one slot."""
 
     owner: SlotId
     name: str
@@ -18,13 +18,7 @@ class Cell(NamedTuple):
     """The owner is out of use while this cell holds one of these."""
 
 
-@dataclass(frozen=True)
-class _Hex(Number):
-    def show(self, value: int) -> str:
-        return f"${value:02X}"
-
-
-RAW_RAM = Column("ram", [0], len(RAM_NAMES), False, _Hex())
+RAW_RAM = Column("ram", [0], len(RAM_NAMES), value_format=Hex)
 
 
 def cells_of(layout: Layout | None) -> list[Cell]:

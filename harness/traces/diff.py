@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from harness.movies import Input
+from harness.movies.buttons import show_input
 from harness.support.wording import count
-from harness.traces.buttons import show_input
 from harness.traces.snapshots import Snapshot, apply_changes
-from harness.traces.trace import GLOBAL, Changes, Frame, Header, SlotId, Trace, Values
+from harness.traces.trace import GLOBAL, Changes, Header, SlotId, Trace, TraceFrame, Values
 
 LEAD_UP_RUNS = 6
 WHOLE_SLOT = ""  # stands for a field name where a slot is live on one side only
@@ -33,7 +33,7 @@ class Difference:
 
 @dataclass
 class InputSpan:
-    """The same input, from frame `first` to frame `last`."""
+    """Holds the same input, from frame `first` to frame `last`."""
 
     first: int
     last: int
@@ -54,6 +54,8 @@ class Diff:
     """The last few inputs up to the first frame that differs."""
     frames_compared: int = 0
     frames_different: int = 0
+    has_values: bool = False
+    """Whether any frame compared had a value in it, or a table that could have."""
     counts: Counter[str] = field(default_factory=Counter)
     """For each field, such as `actors.x`, how many values differ over all slots and frames."""
     notes: list[str] = field(default_factory=list)
@@ -62,6 +64,10 @@ class Diff:
     @property
     def same(self) -> bool:
         return not self.differences
+
+    @property
+    def first_frame(self) -> int | None:
+        return next((each.frame for each in self.differences if each.frame is not None), None)
 
 
 def diff_traces(expected: Trace, got: Trace) -> Diff:
@@ -83,6 +89,7 @@ def diff_traces(expected: Trace, got: Trace) -> Diff:
             continue
         if not diff.frames_different:
             history.add(theirs)
+        diff.has_values |= bool(ours.changes or (expected.header.tables and not ours.lag))
         if ours.input != theirs.input and not buttons:
             buttons = [Difference("buttons", _held(ours.input), _held(theirs.input), ours.number)]
         if ours.lag != theirs.lag:
@@ -108,7 +115,7 @@ def diff_traces(expected: Trace, got: Trace) -> Diff:
 def diff_snapshots(
     expected_header: Header, expected: Snapshot, got_header: Header, got: Snapshot, frame: int
 ) -> list[Difference]:
-    """The values that differ in one frame."""
+    """Lists the values that differ in one frame."""
     states = _States(expected_header, got_header)
     states.advance({**expected}, {**got})
     return list(states.differences(frame))
@@ -119,7 +126,7 @@ class _InputHistory:
         self.runs: deque[InputSpan] = deque(maxlen=LEAD_UP_RUNS)
         self._last: Input | None = None
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: TraceFrame) -> None:
         if frame.input != self._last:
             self.runs.append(InputSpan(frame.number, frame.number, _held(frame.input)))
             self._last = frame.input
@@ -127,7 +134,7 @@ class _InputHistory:
 
 
 class _States:
-    """Both sides' current values, and which of them differ.
+    """Keeps both sides' current values, and which of them differ.
 
     Only what a frame touched is compared again. Fields that one trace lacks are left out, since
     they are reported once, from the headers.
@@ -204,7 +211,7 @@ def _held(row: Input) -> str:
     return show_input(row) or "nothing"
 
 
-def _lag(frame: Frame) -> str:
+def _lag(frame: TraceFrame) -> str:
     return "a lag frame" if frame.lag else "a finished update"
 
 
@@ -231,7 +238,7 @@ def _shape_differences(expected: Header, got: Header) -> Iterator[Difference]:
 
 
 def _field_names(header: Header) -> dict[str, None]:
-    """An ordered set."""
+    """Gives them as an ordered set."""
     columns = [f"{name}.{part}" for name, table in header.tables.items() for part in table.fields]
     return dict.fromkeys([*header.variables, *columns])
 

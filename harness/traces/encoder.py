@@ -1,21 +1,23 @@
 """Turns samples of RAM into a trace's text.
 
 A frame can take less time to emulate than Python needs to look at each of its values. So a
-sample is only a copy of bytes, and numpy works on a batch of them: in these arrays a row is one
-byte, cell or owner, and a column is one sample.
+sample is only a copy of bytes, and numpy finds the bytes that changed in a batch of them. What
+those bytes mean is left to the layout's constructs, which parse each value that is new.
+
+In these arrays a row is one byte, cell or owner, and a column is one sample.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.game.layouts import Layout, Memory
-from harness.game.layouts.column import covering_spans
+from harness.game.layouts import Column, Layout
 from harness.movies import Input
-from harness.traces.buttons import show_input
+from harness.movies.buttons import show_input
+from harness.run import Frame, Sampler
 from harness.traces.cells import cells_of
 from harness.traces.trace import GLOBAL
 
@@ -29,26 +31,17 @@ Numbers = NDArray[np.int64]
 Texts = NDArray[np.object_]
 
 
-class Sampled(NamedTuple):
-    number: int
-    input: Input
-    sample: bytes | None
-    """None in a lag frame."""
-
-
 class Encoder:
-    """Give it one replay's frames, in order."""
+    """Takes one run's frames, in order."""
 
     def __init__(self, layout: Layout | None) -> None:
         cells = cells_of(layout)
         self._columns = list(dict.fromkeys(cell.column for cell in cells))
-        # Asking the console for bytes costs by the call, so ask once for each kind of RAM.
-        self._spans = covering_spans(self._columns)
         self._previous: bytes | None = None
-        self._show = lru_cache(REMEMBERED_VALUES)(self._show_key)
+        self._texts: dict[int, str] = {}  # by key: a column's number, and the bytes of a value
 
         # By cell. One with fewer bytes than the widest repeats its last, which its mask drops.
-        addresses = np.concatenate([np.arange(span.start, span.stop) for span in self._spans])
+        addresses = np.concatenate([np.array(span) for span in Sampler.of(layout).spans])
         widest = max(len(column.planes) for column in self._columns)
         planes = [(*cell.column.planes, *cell.column.planes[-1:] * widest) for cell in cells]
         places = np.array([each[:widest] for each in planes]).T
@@ -69,18 +62,16 @@ class Encoder:
         # By owner: the cell that says whether it is in use, and what that holds when it is not.
         self._live_cells = np.searchsorted(self._owners, range(len(owners)))
         self._owners_by_empty: dict[tuple[int, ...], list[int]] = {}
+        empty_bytes = cache(_bytes_of)
         for index, cell in enumerate(cells):
             if cell.empty:
                 self._live_cells[owners[cell.owner]] = index
-                stored = tuple(map(cell.column.stored, cell.empty))
+                stored = empty_bytes(cell.column, cell.empty)
                 self._owners_by_empty.setdefault(stored, []).append(owners[cell.owner])
 
-    def sample(self, memory: Memory) -> bytes:
-        return b"".join([memory[span] for span in self._spans])
-
-    def encode(self, frames: Sequence[Sampled]) -> str:
-        """Each frame's line, and under it the values that changed since the sample before."""
-        lines = _texts([f"\nframe {n}{_ending(row, sample is None)}" for n, row, sample in frames])
+    def encode(self, frames: Sequence[Frame]) -> str:
+        """Gives each frame's line, and under it the values that changed since the sample before."""
+        lines = _texts([f"\nframe {f.number}{_ending(f.input, f.sample is None)}" for f in frames])
         sampled = [index for index, frame in enumerate(frames) if frame.sample is not None]
         if sampled:
             samples, pairs = self._changes([frame.sample for frame in frames if frame.sample])
@@ -90,7 +81,7 @@ class Encoder:
         return "".join(lines.tolist())[1:] + "\n"
 
     def _changes(self, samples: list[bytes]) -> tuple[Numbers, Texts]:
-        """For each value to be written: which sample it is of, and its label and its text."""
+        """Gives, for each value to be written, which sample it is of, its label and its text."""
         joined = b"".join([self._previous or samples[0], *samples])
         ram = np.frombuffer(joined, np.uint8).reshape(len(samples) + 1, -1).T.copy()
         live = self._live(ram)
@@ -113,8 +104,8 @@ class Encoder:
         return when, pairs
 
     def _live(self, ram: Bytes) -> Flags:
-        """Whether each owner is in use. Before the first sample of all, none is."""
-        values = self._values(ram, self._live_cells[:, None], np.arange(ram.shape[1]))
+        """Says whether each owner is in use. Before the first sample of all, none is."""
+        values = self._joined(ram, self._live_cells[:, None], np.arange(ram.shape[1]))
         live = np.ones(values.shape, np.bool_)
         for empty, owners in self._owners_by_empty.items():
             live[owners] = np.isin(values[owners], empty, invert=True)
@@ -122,29 +113,37 @@ class Encoder:
         return live
 
     def _starts_line(self, when: Numbers, cells: Numbers) -> Flags:
-        """A slot's values share a line, and variables wrap."""
+        """Says which values begin a line: a slot's share one, and variables wrap."""
         starts: Flags = np.diff(when * len(self._owners) + self._owners[cells], prepend=-1) != 0
         index = np.arange(len(cells))
         place = index - np.maximum.accumulate(index * starts)
         wraps: Flags = self._is_variable[cells] & (place % VARIABLES_PER_LINE == 0)
         return starts | wraps
 
-    def _values(self, ram: Bytes, cells: Numbers, samples: Numbers) -> Numbers:
-        """As unsigned numbers."""
+    def _joined(self, ram: Bytes, cells: Numbers, samples: Numbers) -> Numbers:
+        """Joins each cell's bytes into one number, which tells equal values from unequal ones."""
         planes = (ram[offsets[cells], samples].astype(np.int64) for offsets in self._offsets)
         values: Numbers = self._masks[cells] & sum(plane << 8 * n for n, plane in enumerate(planes))
         return values
 
     def _shown(self, ram: Bytes, cells: Numbers, samples: Numbers) -> Texts:
-        """Games repeat themselves, so each value of each column is put into words only once."""
-        keys = self._keys[cells] | self._values(ram, cells, samples)
+        """Words the values. Games repeat themselves, so each is parsed only the first time."""
+        keys = self._keys[cells] | self._joined(ram, cells, samples)
         distinct, which = np.unique(keys, return_inverse=True)
-        return _texts(list(map(self._show, distinct.tolist())))[which]
+        if len(self._texts) > REMEMBERED_VALUES:
+            self._texts.clear()
+        wanted, texts = distinct.tolist(), self._texts
+        new = (key for key in wanted if key not in texts)
+        for index, group in groupby(new, lambda key: key >> VALUE_BITS):
+            column, unseen = self._columns[index], list(group)
+            planes = np.array(unseen, "<u8").view(np.uint8).reshape(-1, 8).T[: len(column.planes)]
+            values = column.decode(planes.tobytes())
+            texts.update(zip(unseen, map(column.format.show, values), strict=True))
+        return _texts([texts[key] for key in wanted])[which]
 
-    def _show_key(self, key: int) -> str:
-        index, value = divmod(key, 1 << VALUE_BITS)
-        column = self._columns[index]
-        return column.format.show(column.value_in(value))
+
+def _bytes_of(column: Column, values: frozenset[int]) -> tuple[int, ...]:
+    return tuple(int.from_bytes(column.encode(value), "little") for value in values)
 
 
 @lru_cache(maxsize=1024)

@@ -1,45 +1,83 @@
-"""Compares a replay with its golden, and parses neither for as long as their text is the same."""
+"""Compares a run with its golden, and parses neither for as long as their text is the same."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import TextIO
+from tempfile import SpooledTemporaryFile
+from typing import IO, TextIO
 
+from harness.support.output import writing
 from harness.support.text import open_text_input
 from harness.traces.diff import Diff, diff_traces
-from harness.traces.reader import parse_body, read_trace
+from harness.traces.reader import parse_frames, read_trace
 from harness.traces.stream import TraceStream
 from harness.traces.trace import Trace
+from harness.traces.writer import write_text
+
+SPOOL_IN_MEMORY = 4 << 20  # characters; more go to a temporary file
+PIECE = 1 << 16
 
 
-def diff_with_golden(path: Path, replay: TraceStream) -> Diff:
-    """Gives just what `diff_traces` would, had the replay been written to a file."""
-    golden = read_trace(path)
-    agreed_lines = 0
-    disputed = ""
-    with _body_of(path) as body:
-        for text in replay.body:
-            if body.read(len(text)) != text:
-                disputed = text
-                break
-            agreed_lines += text.count("\n")
-        same_text = not disputed and not body.read(1)
+class Comparison:
+    """Plays the stream through once, and can afterwards write its trace without playing it again.
 
-    diff = diff_traces(Trace(golden.header, iter(())), Trace(replay.header, iter(())))
-    if same_text and diff.same:
-        diff.frames_compared = replay.frames
-        return diff
-    # The part of the replay that has gone by need not run again: the golden is a copy of it.
-    with _body_of(path) as body:
-        rest = chain.from_iterable(text.split("\n") for text in chain([disputed], replay.body))
-        lines = chain(islice(body, agreed_lines), rest)
-        return diff_traces(golden, parse_body(replay.header, lines, "the obtained trace"))
+    The part that agrees is in the golden already, so only the rest has to be kept.
+    """
+
+    def __init__(self, golden: Path, stream: TraceStream, rest: IO[str]) -> None:
+        self._golden, self._stream, self._rest = golden, stream, rest
+        self._agreed_characters = 0
+        expected = read_trace(golden)
+        # A batch is agreed once the next one is, as the golden may add to its last frame.
+        agreed_frames, last, last_ends_at = 0, "", 0
+        with _body_of(golden) as body:
+            for text in stream.body:
+                if body.read(len(text)) != text:
+                    break
+                self._agreed_characters += len(last)
+                agreed_frames, last, last_ends_at = last_ends_at, text, stream.frames
+            else:
+                text = ""
+            same_text = not text and not body.read(1)
+        with writing("a temporary file"):
+            for piece in chain([last, text], stream.body):
+                rest.write(piece)
+
+        self.diff: Diff = diff_traces(
+            Trace(expected.header, iter(())), Trace(stream.header, iter(()))
+        )
+        """Just what `diff_traces` would give, had the stream been written to a file."""
+        if same_text and self.diff.same:
+            self.diff.frames_compared, self.diff.has_values = stream.frames, True
+            return
+        rest.seek(0)
+        frames, copies = tee(expected.frames)
+        got = chain(islice(copies, agreed_frames), parse_frames(stream.header, rest, agreed_frames))
+        del copies  # or it would hold on to every later frame
+        self.diff = diff_traces(Trace(expected.header, frames), Trace(stream.header, got))
+
+    def write(self, path: Path) -> None:
+        """Writes the trace that was obtained. `path` may be the golden's own."""
+        write_text(self._stream.header, self._obtained(), path)
+
+    def _obtained(self) -> Iterator[str]:
+        with _body_of(self._golden) as body:
+            for left in range(self._agreed_characters, 0, -PIECE):
+                yield body.read(min(left, PIECE))
+        self._rest.seek(0)
+        yield from self._rest
+
+
+@contextmanager
+def compare(golden: Path, stream: TraceStream) -> Iterator[Comparison]:
+    with SpooledTemporaryFile(SPOOL_IN_MEMORY, "w+", encoding="utf-8", newline="\n") as rest:
+        yield Comparison(golden, stream, rest)
 
 
 @contextmanager
 def _body_of(path: Path) -> Iterator[TextIO]:
-    """A trace file, opened at the first line after its header."""
+    """Opens a trace file at the first line after its header."""
     with open_text_input(path) as stream:
         start = stream.tell()
         while (line := stream.readline()) and line.split()[:1] not in (["frame"], ["end"]):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from harness.movies.buttons import parse_input
 from harness.support.errors import HarnessError
 from harness.support.text import read_lines
 from harness.support.wording import excerpt, too_new, unknown
-from harness.traces.buttons import parse_input
 from harness.traces.trace import (
     FORMAT,
     GLOBAL,
@@ -16,11 +16,11 @@ from harness.traces.trace import (
     RAM_NAMES,
     SIGNATURE,
     Changes,
-    Frame,
     Header,
     SlotId,
     TableShape,
     Trace,
+    TraceFrame,
 )
 
 HEADER_KEYS = (*ORIGIN_KEYS, "raw-ram", "variables", "table")
@@ -35,13 +35,13 @@ def read_trace(path: Path) -> Trace:
     return Trace(header, _FrameReader(lines, header).frames())
 
 
-def parse_body(header: Header, lines: Iterable[str], name: str) -> Trace:
-    """A trace from the lines that follow its header. `name` is for error messages."""
-    return Trace(header, _FrameReader(_Lines(name, enumerate(lines, 1)), header).frames())
+def parse_frames(header: Header, lines: Iterable[str], first: int = 0) -> Iterator[TraceFrame]:
+    """Parses our own text of a trace, from the line of the frame `first` on."""
+    return _FrameReader(_Lines("the obtained trace", enumerate(lines, 1)), header).frames(first)
 
 
 def is_replaceable(path: Path) -> bool:
-    """Whether a file is empty or a trace of a format we know, however damaged further on."""
+    """Says whether a file is empty or a trace of a format we know, however damaged further on."""
     try:
         lines = _Lines(path, read_lines(path))
         if lines.words:
@@ -52,7 +52,7 @@ def is_replaceable(path: Path) -> bool:
 
 
 class _Lines:
-    """A cursor over the lines that are not blank. `words` is empty past the last."""
+    """Steps over the lines that are not blank. `words` is empty past the last."""
 
     def __init__(self, name: Path | str, lines: Iterator[tuple[int, str]]) -> None:
         self._name = name
@@ -91,18 +91,21 @@ def _check_signature(lines: _Lines) -> None:
 def _read_header(lines: _Lines) -> Header:
     origin = {}
     variables: tuple[str, ...] = ()
-    tables = {}
+    tables: dict[str, TableShape] = {}
     while lines.words and lines.words[0] not in ("frame", "end"):
         key, *words = lines.words
+        if key in origin:
+            raise lines.error(f"the header has two {key} lines")
         if key in ORIGIN_KEYS:
             origin[key] = " ".join(words)
         elif key == "raw-ram":
-            variables = RAM_NAMES
+            variables += RAM_NAMES
         elif key == "variables":
             variables += tuple(words)
         elif key == "table":
             name, shape = _table_shape(lines, words)
-            tables[name] = shape
+            if tables.setdefault(name, shape) is not shape:
+                raise lines.error(f"the header has two tables named {name}")
         else:
             raise lines.error(unknown("header line", key[:40], HEADER_KEYS))
         lines.advance()
@@ -125,9 +128,8 @@ class _FrameReader:
         self._fields = {name: frozenset(table.fields) for name, table in header.tables.items()}
         self._fields[GLOBAL.table] = frozenset(header.variables)
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self, number: int = 0) -> Iterator[TraceFrame]:
         lines = self._lines
-        number = 0
         while lines.words[:2] == ["frame", str(number)]:
             yield self._frame(number)
             number += 1
@@ -137,7 +139,7 @@ class _FrameReader:
         if lines.words:
             raise lines.unexpected("nothing after the 'end' line")
 
-    def _frame(self, number: int) -> Frame:
+    def _frame(self, number: int) -> TraceFrame:
         lines = self._lines
         lag = lines.words[-1] == "lag"
         try:
@@ -149,7 +151,7 @@ class _FrameReader:
         while lines.words and lines.words[0] not in ("frame", "end"):
             self._add_changes(changes)
             lines.advance()
-        return Frame(number, row, lag, changes)
+        return TraceFrame(number, row, lag, changes)
 
     def _add_changes(self, changes: Changes) -> None:
         pairs = self._lines.words

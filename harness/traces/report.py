@@ -1,4 +1,4 @@
-"""A Diff in words for a person, and as data for a program."""
+"""Gives a Diff in words for a person, and as data for a program."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -11,7 +11,7 @@ MAX_LISTED = 5
 
 
 def describe(diff: Diff, why: Sequence[str] = ()) -> list[str]:
-    """The first line stands alone; the others are indented under it."""
+    """Gives a first line that stands alone, and others that are indented under it."""
     if diff.same:
         return [f"the same in all {count(diff.frames_compared, 'frame')}"]
     first, *others = diff.differences

@@ -1,10 +1,11 @@
-"""All of a game's values at one moment, in a trace's words: from RAM, or from a trace file."""
+"""Gives all of a game's values at one moment, in a trace's words: from RAM, or from a file."""
 
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.game.layouts import Column, Layout, Memory
+from harness.game.layouts import Column, Layout, Memory, Table
+from harness.support.errors import HarnessError
 from harness.traces.cells import RAW_RAM
 from harness.traces.reader import read_trace
 from harness.traces.trace import GLOBAL, RAM_NAMES, Changes, SlotId, Values
@@ -13,12 +14,12 @@ Snapshot = dict[SlotId, Values]
 """The variables, under `GLOBAL`, and each slot that is in use."""
 
 STRETCH_FRAMES = 60
-STRETCHES_KEPT = 200  # as far back as the window rewinds
+STRETCHES_KEPT = 200  # three minutes
 
 
 def snapshot_of(memory: Memory, layout: Layout | None) -> Snapshot:
     def shown(column: Column) -> list[str]:
-        return list(map(column.format.show, column.decode(column.raw(memory))))
+        return list(map(column.format.show, column.read(memory)))
 
     if layout is None:
         return {GLOBAL: dict(zip(RAM_NAMES, shown(RAW_RAM), strict=True))}
@@ -28,6 +29,22 @@ def snapshot_of(memory: Memory, layout: Layout | None) -> Snapshot:
         for slot in table.live_slots(memory):
             scene[SlotId(table.name, slot)] = {name: texts[slot] for name, texts in columns.items()}
     return scene
+
+
+class SnapshotState(NamedTuple):
+    """Lets an expression read a snapshot. A golden's may lack a field, or hold any text in it."""
+
+    snapshot: Snapshot
+
+    def value(self, table: Table | None, column: Column, slot: int) -> int:
+        values = self.snapshot.get(SlotId(table.name, slot) if table else GLOBAL, {})
+        try:
+            return column.format.from_text(values[column.name.rpartition(".")[2]])
+        except (KeyError, ValueError):
+            raise HarnessError("has no such value", place=column.name) from None
+
+    def live_slots(self, table: Table) -> list[int]:
+        return sorted(each.slot for each in self.snapshot if each.table == table.name)
 
 
 def apply_changes(changes: Changes, scene: Snapshot) -> None:
@@ -45,14 +62,14 @@ class _Stretch(NamedTuple):
 
 
 class TraceSnapshots:
-    """Any frame of a trace file. Recent frames are remembered; for older ones it is read again."""
+    """Gives any frame of a trace file. For one that is not recent, it reads the file again."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._start()
 
     def at(self, frame: int) -> Snapshot | None:
-        """None past the trace's end."""
+        """Gives None past the trace's end."""
         if self._stretches and frame < self._stretches[0].first:
             self._start()
         while self._frames_read <= frame:

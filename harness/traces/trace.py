@@ -1,9 +1,10 @@
-"""A trace in memory. Values are the exact text that the file holds, and are compared as such."""
+"""Holds a trace in memory. Values are the text that the file holds, and are compared as such."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from emu.hardware import INTERNAL_RAM
 from harness.movies import Input
 
 FORMAT = 1
@@ -11,11 +12,11 @@ SIGNATURE = "nes-harness trace"
 TRACE_SUFFIX = ".trace"
 
 ORIGIN_KEYS = ("rom", "movie", "power-on", "sample-at")
-RAM_NAMES = tuple(f"${address:04X}" for address in range(0x800))
+RAM_NAMES = tuple(f"${address:04X}" for address in INTERNAL_RAM)
 
 
 class SlotId(NamedTuple):
-    """What a value belongs to: one slot of a table, or `GLOBAL`."""
+    """Says what a value belongs to: one slot of a table, or `GLOBAL`."""
 
     table: str
     slot: int
@@ -31,7 +32,7 @@ Changes = dict[SlotId, Values | None]
 """New values by field name. None says that the slot has become empty."""
 
 
-class Frame(NamedTuple):
+class TraceFrame(NamedTuple):
     number: int
     input: Input
     lag: bool
@@ -55,12 +56,12 @@ class Header:
 
     @property
     def is_raw(self) -> bool:
-        """With no layout, each byte of RAM is a variable named by its address."""
+        """Says whether each byte of RAM is a variable, named by its address."""
         return self.variables == RAM_NAMES
 
 
 @dataclass(frozen=True)
 class Trace:
     header: Header
-    frames: Iterator[Frame]
+    frames: Iterator[TraceFrame]
     """Can be walked once."""

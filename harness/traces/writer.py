@@ -1,6 +1,6 @@
 """Writes a trace file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness.support.output import replacing
@@ -8,11 +8,15 @@ from harness.traces.stream import TraceStream
 from harness.traces.trace import FORMAT, SIGNATURE, Header
 
 
-def write_trace(replay: TraceStream, path: Path) -> None:
-    """If anything goes wrong on the way, `path` is left as it was."""
-    with replacing(path) as stream:
-        stream.writelines(f"{line}\n" for line in header_lines(replay.header))
-        stream.writelines(replay.body)
+def write_trace(stream: TraceStream, path: Path) -> None:
+    """Leaves `path` as it was if anything goes wrong on the way."""
+    write_text(stream.header, stream.body, path)
+
+
+def write_text(header: Header, body: Iterable[str], path: Path) -> None:
+    with replacing(path) as file:
+        file.writelines(f"{line}\n" for line in header_lines(header))
+        file.writelines(body)
 
 
 def header_lines(header: Header) -> Iterator[str]:

@@ -12,8 +12,8 @@ MARGIN = 6
 OPACITY = 235
 
 
-def draw_help(canvas: Canvas, bindings: Bindings, view: OverlayRenderer) -> None:
-    rows = list(_help_rows(bindings, view))
+def draw_help(canvas: Canvas, bindings: Bindings, renderer: OverlayRenderer) -> None:
+    rows = list(_help_rows(bindings, renderer))
     canvas.fill(0, 0, canvas.picture_width, canvas.height, BACKGROUND, OPACITY)
     left = max(MARGIN, (canvas.picture_width - HELP_WIDTH) // 2)
     top = max(0, (canvas.height - len(rows) * LINE_HEIGHT) // 2)
@@ -42,7 +42,7 @@ def names_for(bound: dict[str, str], target: str) -> str:
     return ", ".join(names)
 
 
-def _help_rows(bindings: Bindings, view: OverlayRenderer) -> Iterator[list[str]]:
+def _help_rows(bindings: Bindings, renderer: OverlayRenderer) -> Iterator[list[str]]:
     def action_row(name: str, summary: str) -> list[str]:
         return [summary, names_for(bindings.keys, name), "", names_for(bindings.gamepad, name)]
 
@@ -55,6 +55,6 @@ def _help_rows(bindings: Bindings, view: OverlayRenderer) -> Iterator[list[str]]
         yield action_row(name, action.summary)
     yield ["choose a slot", " ".join(names_for(bindings.keys, slot) for slot in SLOT_ACTIONS)]
     yield [""]
-    for overlay in sorted(view.overlays.values(), key=lambda overlay: overlay.key):
+    for overlay in sorted(renderer.overlays.values(), key=lambda overlay: overlay.key):
         if not overlay.missing_requirement:
             yield action_row(overlay.name, overlay.summary)

@@ -1,4 +1,4 @@
-"""What each action does to a session, and what the window should show of it."""
+"""Carries out the player's actions on a session, and says what the window should show."""
 
 import os
 import warnings
@@ -8,8 +8,6 @@ from pathlib import Path
 from PIL import Image
 
 from emu import StateError
-from harness.movies import Input
-from harness.overlays.renderer import LEAD_IN_FRAMES
 from harness.support.errors import HarnessError
 from harness.support.output import with_folder, write_png
 from harness.window.bindings import SLOT_ACTIONS
@@ -22,7 +20,6 @@ from harness.window.slots import read_slot, write_slot
 from harness.window.sound import SoundQueue
 
 FAST = 8  # frames a tick
-SEEK_FRAMES = 200  # between two looks at the window, on the way to a frame to pause at
 UNDO_SLOT = 0
 # In ticks, of which there is one for each frame at normal speed.
 MESSAGE_TICKS, ERROR_TICKS = 120, 480
@@ -30,7 +27,7 @@ REPEAT_DELAY, REPEAT_EVERY = 20, 4
 
 
 class PlaybackController:
-    """As on a tape deck: play, pause, fast-forward and rewind. It knows no clock and no window."""
+    """Plays, pauses, fast-forwards and rewinds. It knows no clock and no window."""
 
     def __init__(
         self,
@@ -99,12 +96,13 @@ class PlaybackController:
         return self._painted
 
     def _paint(self, fit: Fit) -> tuple[Image.Image, int]:
-        view = self.session.view
-        if not (view.on or self.helping or self.message):
+        renderer = self.session.renderer
+        # On the way to a frame there is nothing worth the time that overlays take.
+        if not ((renderer.on and self._pause_at is None) or self.helping or self.message):
             return Image.fromarray(self.session.console.screen), fit.scale * fit.zoom
-        canvas = view.paint(fit.scale)
+        canvas = renderer.paint(fit.scale)
         if self.helping:
-            draw_help(canvas, self._controls.bindings, view)
+            draw_help(canvas, self._controls.bindings, renderer)
         if self.message:
             draw_message(canvas, self.message)
         return canvas.image, fit.zoom
@@ -120,9 +118,7 @@ class PlaybackController:
             self.session.run_frame(row)
 
     def _seek(self, goal: int) -> None:
-        for _ in range(min(SEEK_FRAMES, goal + 1 - self.session.frames)):
-            if not self.session.finished:
-                self.session.run_frame(Input(), goal - self.session.frames < LEAD_IN_FRAMES)
+        self.session.run_towards(goal + 1)
         self._painted = None
         if self.session.frames > goal:
             self._pause_at, self.paused = None, True
@@ -153,16 +149,19 @@ class PlaybackController:
 
     def _act(self, action: str) -> None:
         self._painted = None
+        if self._pause_at is not None and action in ("pause", "step", "step_back"):
+            self._pause_at = None
+            self.session.redraw()
         match action:
             case "quit" if not self.helping:
                 self.quitting = True
             case "help" | "quit":
                 self.helping = not self.helping
             case "pause":
-                self.paused, self._pause_at = not self.paused, None
+                self.paused = not self.paused
                 self._say(f"paused at frame {self.session.frames - 1}" if self.paused else "")
             case "step" | "step_back":
-                self._step_began, self._pause_at = self._ticks, None
+                self._step_began = self._ticks
                 self._step(action)
             case "take_over":
                 self._say("you have the pads" if self.session.in_movie else "no movie is playing")
@@ -182,7 +181,7 @@ class PlaybackController:
                 self._slot = SLOT_ACTIONS[action]
                 is_empty = not os.path.lexists(self._saves.slot(self._slot))
                 self._say(f"slot {self._slot}" + ", empty" * is_empty)
-            case _ if overlay := self.session.view.overlays.get(action):
+            case _ if overlay := self.session.renderer.overlays.get(action):
                 if overlay.missing_requirement:
                     self._say(
                         f"the {action} overlay needs {overlay.missing_requirement}", ERROR_TICKS
@@ -221,10 +220,10 @@ class PlaybackController:
 
     def _screenshot(self) -> str:
         """In the current folder: the console's own pixels, or with overlays what is shown."""
-        view, stem = self.session.view, f"{self._saves.name}-{self.session.frames - 1}"
+        renderer, stem = self.session.renderer, f"{self._saves.name}-{self.session.frames - 1}"
         names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.png") for n in count(1))
         path = next(name for name in names if not os.path.lexists(name))
-        write_png(view.paint(self._fit.scale if view.on else 1).image, path)
+        write_png(renderer.paint(self._fit.scale if renderer.on else 1).image, path)
         return f"wrote {path}"
 
     def _say(self, message: str, ticks: int = MESSAGE_TICKS) -> None:

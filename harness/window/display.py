@@ -10,7 +10,7 @@ from pyglet import gl  # noqa: E402
 from pyglet.image.buffer import Framebuffer  # noqa: E402
 from pyglet.window import key  # noqa: E402
 
-from harness.overlays.canvas import HEIGHT, WIDTH  # noqa: E402
+from emu.hardware import HEIGHT, WIDTH  # noqa: E402
 from harness.window.controls import KEYBOARD, Controls  # noqa: E402
 from harness.window.fitting import Fit, fit  # noqa: E402
 

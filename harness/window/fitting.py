@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.overlays.canvas import HEIGHT, WIDTH
+from emu.hardware import HEIGHT, WIDTH
 
 
 class Fit(NamedTuple):

@@ -1,44 +1,39 @@
-"""One sitting at the console: whose input each frame gets, and keeping its recording true."""
+"""Decides whose input each frame gets, and keeps the recording true to the run."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from itertools import takewhile
 
-from emu import Console
 from harness.movies import Input, Recorder
-from harness.movies.movie import describe_start
 from harness.overlays import OverlayRenderer
 from harness.overlays.renderer import LEAD_IN_FRAMES
+from harness.run import Recording
+from harness.run.run import LEAD_IN
 from harness.window.slots import Slot
-from harness.window.timeline import Timeline, shared
+
+SPACING = 8  # frames between checkpoints, close so that rewinding is smooth
+SEEK_FRAMES = 4096  # between two looks at the window, on the way to a frame to pause at
 
 
 class UnreachableError(Exception):
-    """No movie of this session could replay to that state."""
+    """Says that no movie of this session could replay to a state."""
 
 
 class Session:
-    """Whatever is done to it, the recording is the input that leads from power-on to now."""
+    """Sees to it that the recording is always the input that leads from power-on to now."""
 
     def __init__(
-        self,
-        console: Console,
-        view: OverlayRenderer,
-        movie_rows: Iterable[Input] = (),
-        *,
-        start_offset: int = 0,
-        frame_limit: int | None = None,
-        from_battery: bool = False,
+        self, renderer: OverlayRenderer, frame_limit: int | None = None, from_battery: bool = False
     ) -> None:
-        self.console, self.view = console, view
+        """The input that the renderer's run has is the movie."""
+        self.renderer, self.run, self.console = renderer, renderer.run, renderer.run.console
         self.recorder: Recorder | None = None
-        self._movie = list(map(shared, movie_rows))
-        self._timeline = Timeline(console, start_offset, view.watching)
+        self._movie_length = len(self.run.inputs)
         self._frame_limit = frame_limit
-        self._start = describe_start(console.power_on, start_offset) + " battery" * from_battery
+        self._start = f"{self.run.start}{' battery' * from_battery}"
 
     @property
     def frames(self) -> int:
-        return len(self._timeline.rows)
+        return self.run.frame
 
     @property
     def finished(self) -> bool:
@@ -46,42 +41,64 @@ class Session:
 
     @property
     def in_movie(self) -> bool:
-        return self.frames < len(self._movie)
+        return self.frames < self._movie_length
 
-    def run_frame(self, players: Input, watched: bool = True) -> None:
-        """The players' input counts only once the movie has ended. Unwatched, it is quicker."""
-        row = self._movie[self.frames] if self.in_movie else players
+    def run_frame(self, players: Input) -> None:
+        """Takes the players' input only once the movie has ended."""
         # Recorded first, so that a movie includes the frame on which the game crashed.
         if self.recorder:
-            self.recorder.add(row)
-        self._timeline.run(row, watched)
-        if not watched:
-            self.view.jump_to(self.frames - 1)
+            self.recorder.extend([self.run.inputs[self.frames] if self.in_movie else players])
+        self.run.advance(None if self.in_movie else players)
+
+    def run_towards(self, frames: int) -> None:
+        """Goes some way to where so many frames have run, with the players' pads at rest."""
+        frames = min(frames, self._frame_limit or frames)
+        unwatched = min(frames - LEAD_IN_FRAMES, self.frames + SEEK_FRAMES)
+        if unwatched <= self.frames:
+            while self.frames < frames:
+                self.run_frame(Input())
+            return
+        first = self.frames
+        self.run.inputs += [Input()] * (unwatched - len(self.run.inputs))
+        try:
+            self.run.skip(unwatched)
+        finally:
+            if self.recorder:
+                self.recorder.extend(self.run.inputs[first : min(self.frames + 1, unwatched)])
 
     def take_over(self) -> None:
-        """The movie ends here. Its file is not touched."""
-        del self._movie[self.frames :]
+        """Ends the movie here. Its file is not touched."""
+        self._movie_length = min(self._movie_length, self.frames)
+        self.run.cut(self.frames)
 
     def rewind(self, frames: int) -> bool:
-        """Whether it could go all that way."""
+        """Rewinds that many frames. Returns False if the history ran out."""
         if self.recorder and not self.recorder.can_cut:
             return False
-        all_the_way = self._timeline.go_back(frames)
+        # One frame after the earliest, so that there is a picture and a movie has a row.
+        wanted = self.frames - frames
+        self._replay_to(max(wanted, min(self.run.earliest + 1, self.frames)), LEAD_IN)
+        self.run.cut(max(self.frames, self._movie_length))
         if self.recorder:
             self.recorder.cut(self.frames)
             self.take_over()
-        return all_the_way
+        return self.frames == wanted
 
     def toggle_overlay(self, name: str, paused: bool) -> None:
-        self.view.toggle(name)
-        if paused:  # no frame is coming for it to watch, so the last ones run again
-            self._timeline.go_back(0, LEAD_IN_FRAMES)
+        self.renderer.toggle(name)
+        if paused:  # no frame is coming for it to watch
+            self.redraw()
+
+    def redraw(self) -> None:
+        """Runs the last frames again, with the picture on and the overlays watching."""
+        self._replay_to(self.frames, LEAD_IN_FRAMES)
 
     def save(self) -> Slot:
-        return Slot(self._timeline.now(), self._start)
+        run = self.run
+        return Slot(run.now(), tuple(run.inputs[: run.frame]), run.start.offset, self._start)
 
     def load(self, slot: Slot) -> None:
-        """A slot brings its own input, which becomes the recording."""
+        """Goes on from a slot, whose own input becomes the recording."""
         if self.recorder and slot.start != self._start:
             raise UnreachableError(
                 "it began from a battery save or other power-on settings, "
@@ -89,14 +106,19 @@ class Session:
             )
         if self.recorder and not self.recorder.can_cut:
             raise UnreachableError("the recording is not a file, so it cannot be cut")
-        before = self._timeline.rows
-        self._timeline.resume(slot.moment)
-        rows, self._start = self._timeline.rows, slot.start
-        self.view.jump_to(self.frames - 1)
-        if self.recorder or self._movie[: len(rows)] != rows:
-            self._movie = []
+        rows, played, before = slot.rows, self.frames, self.run.inputs
+        same = (ours == its for ours, its in zip(before, rows, strict=False))
+        in_common = sum(1 for _ in takewhile(bool, same))
+        # The movie plays on if the slot lies on its way.
+        in_movie = not self.recorder and in_common == len(rows) <= self._movie_length
+        inputs = tuple(before[: self._movie_length]) if in_movie else rows
+        start = replace(self.run.start, offset=slot.start_offset)
+        self.run.resume(Recording(start, inputs), slot.checkpoint)
+        self._start, self._movie_length = slot.start, self._movie_length if in_movie else 0
         if self.recorder:
-            same = (ours == its for ours, its in zip(before, rows, strict=False))
-            kept = sum(1 for _ in takewhile(bool, same))
-            self.recorder.cut(kept)
+            self.recorder.cut(kept := min(in_common, played))
             self.recorder.extend(rows[kept:])
+
+    def _replay_to(self, frames: int, lead_in: int) -> None:
+        self.run.seek(frames, lead_in)
+        self.console.take_audio()  # it has been heard once

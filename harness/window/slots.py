@@ -1,18 +1,18 @@
-"""The file of a state slot: a zip of the console's state, the input so far, and `slot.json`."""
+"""Reads and writes a state slot: a zip of the console's state, the input, and `slot.json`."""
 
 import json
-import zlib
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
-from harness.movies import MAX_START_OFFSET
+from harness.movies import MAX_START_OFFSET, Input
 from harness.movies.fm2 import commands_of, input_of
+from harness.movies.movie import interned
+from harness.run import Checkpoint
 from harness.support.errors import HarnessError
 from harness.support.output import replacing_binary
 from harness.support.text import open_input
 from harness.support.wording import too_new
-from harness.window.timeline import Moment, shared
 
 FORMAT = 1
 ROW_SIZE = 3  # the command and the two pads, as in a binary .fm2
@@ -20,13 +20,15 @@ LARGEST_MEMBER = 64 << 20  # four days of input
 
 
 class Slot(NamedTuple):
-    moment: Moment
+    checkpoint: Checkpoint
+    rows: tuple[Input, ...]
+    start_offset: int
     start: str
     """How the console was switched on. A recording can adopt only input that began as its own."""
 
 
 def write_slot(slot: Slot, path: Path) -> None:
-    state, rows, start_offset, rows_to_wait = slot.moment
+    (_, state, rows_to_wait), rows, start_offset, _ = slot
     about = {
         "format": FORMAT,
         "start": slot.start,
@@ -45,7 +47,9 @@ def read_slot(path: Path) -> Slot:
         try:
             with ZipFile(stream) as archive:
                 return _parse(archive, path)
-        except (BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError):
+        except HarnessError:
+            raise
+        except Exception:  # each decompressor has errors of its own, and zipfile and json a dozen
             raise HarnessError("not a state slot, or damaged", path) from None
 
 
@@ -57,7 +61,9 @@ def _parse(archive: ZipFile, path: Path) -> Slot:
         raise HarnessError(too_new(about["format"], FORMAT), path)
     offset, wait = about["start_offset"], about["rows_to_wait"]
     packed = zip(*[iter(archive.read("input"))] * ROW_SIZE, strict=True)
-    rows = [shared(input_of(*row)) for row in packed]
+    rows = tuple(interned(input_of(*row)) for row in packed)
     if not rows or any(type(n) is not int or abs(n) > MAX_START_OFFSET for n in (offset, wait)):
         raise ValueError
-    return Slot(Moment(archive.read("state"), rows, offset, wait), str(about["start"]))
+    return Slot(
+        Checkpoint(len(rows), archive.read("state"), wait), rows, offset, str(about["start"])
+    )

@@ -1,12 +1,14 @@
-"""Measures `regress` and `trace-diff` on an hour of varied play of the lab ROM, and on a tenth.
+"""Measures `regress`, `trace-diff` and seeking on an hour of varied play of the lab ROM, and on a tenth.
 
     python -m tests.benchmarks.regress_scale [FRAMES]
 
-Each command runs in a process of its own, and its CPU time includes starting up.
+Each command runs in a process of its own, and its CPU time includes starting up. With a display,
+`play --pause-at` is measured too.
 """
 
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -54,6 +56,36 @@ def bare_seconds(frames):
     return time.process_time() - start
 
 
+def seek_seconds(folder):
+    """The slowest of many seeks with the picture on, after one play; and peak memory in MB."""
+    from harness.run import Run
+    from harness.suites import load_suite
+
+    suite = load_suite(folder)
+    run = Run(suite.build(), suite.recording(suite.movie(folder / "play.fm2")))
+    run.play()
+    run.console.video, slowest = True, 0
+    for frame in random.Random(0).sample(range(len(run.inputs)), 200):
+        start = time.perf_counter()
+        run.seek(frame)
+        slowest = max(slowest, time.perf_counter() - start)
+    return slowest, megabytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def megabytes(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def spoil(golden, near_the_end):
+    """Changes the first x after a place in the file."""
+    with golden.open("r+b") as file:
+        start = file.seek(-50_000, os.SEEK_END) if near_the_end else 0
+        at = file.seek(start + file.read(50_000).index(b" x=") + len(b" x="))
+        digit = file.read(1)
+        file.seek(at)
+        file.write(b"8" if digit == b"9" else b"9")
+
+
 def command(*arguments, status=0):
     """CPU seconds, and peak memory in MB."""
     child = subprocess.Popen(
@@ -62,8 +94,7 @@ def command(*arguments, status=0):
     _, ended, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(ended)
     assert child.returncode == status, arguments
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6
+    return usage.ru_utime + usage.ru_stime, megabytes(usage)
 
 
 def measure(folder, frames):
@@ -75,17 +106,25 @@ def measure(folder, frames):
     costs["regress"] = command("regress", folder)
     costs["trace-diff"] = command("trace-diff", golden, golden)
 
-    megabytes = golden.stat().st_size / 1e6
-    with golden.open("r+b") as file:  # spoil the first frame with values: the slowest failure
-        file.seek(file.read(4096).index(b"health=") + len(b"health="))
-        file.write(b"9")
-    costs["regress, failing"] = command("regress", folder, status=1)
+    if os.environ.get("DISPLAY"):
+        frame = frames * 25 // 27  # of an hour, 200,000
+        window = "--movie", "play", "--expect", golden, "--pause-at", frame, "--frames", frame + 1
+        costs["play --pause-at"] = command("play", folder, "--mute", *window)
+    with ProcessPoolExecutor(1) as pool:
+        slowest_seek, peak = pool.submit(seek_seconds, folder).result()
+    spoil(golden, near_the_end=True)
+    costs["late failure, --html"] = command(
+        "regress", folder, "--html", folder / "r.html", status=1
+    )
+    spoil(golden, near_the_end=False)
+    costs["early failure"] = command("regress", folder, status=1)
 
-    print(f"{frames:,} frames, a golden of {megabytes:.1f} MB")
-    print(f"  {'bare console':<17} {bare:6.1f} s {frames / bare:8,.0f} frames/s")
+    print(f"{frames:,} frames, a golden of {golden.stat().st_size / 1e6:.1f} MB")
+    print(f"  the slowest seek takes {slowest_seek:.3f} s, in {peak:.0f} MB")
+    print(f"  {'bare console':<21} {bare:6.1f} s {frames / bare:8,.0f} frames/s")
     for name, (seconds, peak) in costs.items():
         speed = f"{frames / seconds:8,.0f} frames/s {bare / seconds:5.2f} x bare"
-        print(f"  {name:<17} {seconds:6.1f} s {speed} {peak:5.0f} MB", flush=True)
+        print(f"  {name:<21} {seconds:6.1f} s {speed} {peak:5.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,17 +22,17 @@ def measure(seconds, options):
     ticks, tick = [], PlaybackController.tick
     shown, picture = [], PlaybackController.picture
 
-    def counted_picture(deck, fit):
-        shown.append(deck.session.frames)
-        return picture(deck, fit)
+    def counted_picture(controller, fit):
+        shown.append(controller.session.frames)
+        return picture(controller, fit)
 
-    def timed_tick(deck, due):
+    def timed_tick(controller, due):
         began = time.perf_counter()
-        tick(deck, due)
-        sound = deck._sound
-        if deck.session.frames >= SETTLING_FRAMES:
+        tick(controller, due)
+        sound = controller._sound
+        if controller.session.frames >= SETTLING_FRAMES:
             heard = sound and (sound.seconds, sound.gaps + sound.cuts)
-            ticks.append((began, deck.session.frames, heard))
+            ticks.append((began, controller.session.frames, heard))
 
     frames = SETTLING_FRAMES + round(seconds * FRAME_RATE)
     with patch.multiple(PlaybackController, tick=timed_tick, picture=counted_picture):

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.movies import load_movie
+from harness.run import Recording, Run, Start
+
 SAMPLES = Path(__file__).parent / "samples"
 
 SAVED_AS = {
@@ -45,6 +48,29 @@ def fm2(*pads, header=""):
         for pad, pad1 in zip(pads, columns, strict=True)
     )
     return f"version 3\n{header}" + "".join(f"{row}\n" for row in rows)
+
+
+def play(movie, console):
+    """Gives each row once its frame has run. It shares no code with `Run`, which it checks."""
+    wait = movie.start_offset
+    for row in movie.rows:
+        if row.power:
+            console.power_cycle()
+        elif row.reset:
+            console.reset()
+        if row.power or row.reset:
+            wait = movie.start_offset
+        console.set_buttons(row.pad1, 0)
+        console.set_buttons(row.pad2, 1)
+        console.run_frames(0 if wait > 0 else 1 - wait)
+        wait = max(wait - 1, 0)
+        yield row
+
+
+def run_of(build, movie, video=False, **options):
+    run = Run(build, Recording.of(load_movie(movie), Start()), **options)
+    run.console.video = video
+    return run
 
 
 def run_pytest(*arguments):

@@ -160,9 +160,16 @@ def test_coverage_of_c(command):
     assert "no source lines" in command("coverage", built.in_c(debug=""), "walk.fm2").error
 
 
-@pytest.mark.parametrize("game", [built.walker, built.banked, built.in_c])
+@pytest.mark.parametrize("game", [built.walker, built.banked])
 def test_a_clean_game_passes_every_check(command, game):
     assert command("check", game(), "walk.fm2")[:2] == (0, "passed  walk: nothing found\n")
+
+
+def test_a_game_that_reads_no_pad_is_checked_at_its_label(here, command):
+    ran = command("check", built.in_c(), "walk.fm2")
+    assert (ran.status, "nothing was compared: the game never read a pad" in ran.out) == (1, True)
+    put(here / "layout.toml", 'format = 1\nsample_at = "move"\nvariables.lives = "lives"')
+    assert command("check", ".")[:2] == (0, "passed  walk: nothing found\n")
 
 
 def test_ram_that_was_never_written(command):

@@ -44,7 +44,7 @@ def test_version_names_the_core(command):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("trace", "Missing argument 'ROM'. See 'nes-harness trace --help'."),
+        ("trace", "Missing argument 'DIR|ROM'. See 'nes-harness trace --help'."),
         ("regres", "No such command"),
         ("play --frames 0", "--frames"),
     ],

@@ -1,16 +1,18 @@
-"""The batch encoder, against the frozen format and against a plain reading of the same RAM."""
+"""The batch encoder, against the frozen format and against the layout's construct."""
 
 import random
+from functools import partial
 
 import pytest
 
-from harness.game.layouts import Column, Layout, Number, Table, load_layout
+from harness.game.layouts import Column, Enum, FixedPoint, Flags, Layout, Number, Table, load_layout
 from harness.game.symbols import load_symbols
 from harness.movies import Input
+from harness.run import Frame, Sampler
 from harness.traces import read_trace
 from harness.traces.cells import header_of
-from harness.traces.encoder import Encoder, Sampled
-from harness.traces.reader import parse_body
+from harness.traces.encoder import Encoder
+from harness.traces.reader import parse_frames
 from harness.traces.trace import GLOBAL, SlotId
 from harness.traces.writer import header_lines
 from tests.harness.kit import SAMPLES, sample
@@ -35,17 +37,17 @@ def test_version_1_is_what_we_write():
     for frame, writes in zip(frozen.frames, story, strict=True):
         for (name, slot), value in (writes or {}).items():
             columns[name].write(memory, slot, value)
-        frames.append(Sampled(frame.number, frame.input, writes and encoder.sample(memory)))
+        frames.append(Frame(frame.number, frame.input, writes and Sampler.of(layout).read(memory)))
     header = "\n".join(header_lines(header_of(layout, frozen.header.origin)))
     assert f"{header}\n{encoder.encode(frames)}end 7\n" == sample("frozen-v1.trace")
 
 
 def test_raw_ram_is_eight_values_to_a_line():
     encoder, memory = Encoder(None), bytearray(0x800)
-    first = encoder.encode([Sampled(0, Input(), encoder.sample(memory))])
+    first = encoder.encode([Frame(0, Input(), bytes(memory))])
     assert len(first.splitlines()) == 1 + 0x800 // 8
     memory[0x7F7:] = b"\x1f" * 9
-    assert encoder.encode([Sampled(1, Input(2), encoder.sample(memory))]).splitlines() == [
+    assert encoder.encode([Frame(1, Input(2), bytes(memory))]).splitlines() == [
         "frame 1 B",
         "  $07F7=$1F $07F8=$1F $07F9=$1F $07FA=$1F $07FB=$1F $07FC=$1F $07FD=$1F $07FE=$1F",
         "  $07FF=$1F",
@@ -65,7 +67,14 @@ def random_layout(rng):
         low, high = sorted(rng.sample(range(8 * size + 1), 2))
         mask = rng.choice([None, (1 << high) - (1 << low)])
         signed = rng.random() < 0.5
-        return Column("", rng.sample(starts, size), slots, signed, Number(index), stride, mask)
+        members = {"one": 1, "two": 2, "top": 0x80}
+        formats = [
+            Number,
+            partial(FixedPoint, fraction_bits=index + 1),
+            partial(Enum, members=members),
+        ]
+        value_format = rng.choice(formats + [partial(Flags, members=members)] * (not signed))
+        return Column("", rng.sample(starts, size), slots, signed, value_format, stride, mask)
 
     tables = {}
     for name in "ab"[: rng.randint(0, 2)]:
@@ -78,14 +87,18 @@ def random_layout(rng):
 
 
 def plain_state(layout, memory):
-    def shown(columns, slot):
-        return {name: c.format.show(c.read(memory)[slot]) for name, c in columns.items()}
-
-    state = {GLOBAL: shown(layout.variables, 0)} if layout.variables else {}
+    """What the layout's construct parses."""
+    parsed = layout.struct.parse(memory)
+    variables = {name: c.format.show(parsed[name]) for name, c in layout.variables.items()}
+    state = {GLOBAL: variables} if variables else {}
     for table in layout.tables.values():
+        columns = parsed[table.name]
         for slot in range(table.slots):
-            if not table.live or table.fields[table.live].read(memory)[slot] != table.empty:
-                state[SlotId(table.name, slot)] = shown(table.fields, slot)
+            if not table.live or columns[table.live][slot] != table.empty:
+                shown = {
+                    name: c.format.show(columns[name][slot]) for name, c in table.fields.items()
+                }
+                state[SlotId(table.name, slot)] = shown
     return state
 
 
@@ -97,7 +110,7 @@ def plain_changes(old, new):
     return changes
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_any_layout_in_any_batches(seed):
     rng = random.Random(seed)
     layout, memory = random_layout(rng), bytearray(0x8000)
@@ -109,9 +122,9 @@ def test_any_layout_in_any_batches(seed):
         lag = rng.random() < 0.3
         old, state = state, state if lag else plain_state(layout, memory)
         expected.append((lag, plain_changes(old, state)))
-        batch.append(Sampled(number, Input(), None if lag else encoder.sample(memory)))
+        batch.append(Frame(number, Input(), None if lag else Sampler.of(layout).read(memory)))
         if rng.random() < 0.3 or number == 59:
             text += encoder.encode(batch)
             batch = []
-    trace = parse_body(header_of(layout, {}), f"{text}end 60".splitlines(), "")
-    assert [(frame.lag, frame.changes) for frame in trace.frames] == expected
+    frames = parse_frames(header_of(layout, {}), f"{text}end 60".splitlines())
+    assert [(frame.lag, frame.changes) for frame in frames] == expected

@@ -11,7 +11,7 @@ from emu import FRAME_RATE, Console
 from harness.lab import ROM, SUITE
 from harness.movies import load_movie
 from harness.reports.gif import GifWriter
-from tests.harness.kit import enlarged, fm2, put
+from tests.harness.kit import enlarged, fm2, play, put
 from tests.harness.toy import BOOT
 
 MOVIE = SUITE / "collecting-keys.fm2"
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("toy_folder")
 @pytest.fixture(scope="module")
 def screens():
     console = Console(ROM)
-    return [console.screen for _ in load_movie(MOVIE).play(console)]
+    return [console.screen for _ in play(load_movie(MOVIE), console)]
 
 
 def pictures_of(gif):

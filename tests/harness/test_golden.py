@@ -5,22 +5,25 @@ from pathlib import Path
 
 import pytest
 
-from emu import Console
 from harness import HarnessError
-from harness.game.layouts import load_layout
-from harness.game.symbols import load_symbols
-from harness.movies import load_movie
-from harness.traces import Replay, diff_traces, diff_with_golden, read_trace, reader, write_trace
-from tests.harness.kit import SAVED_AS, edited, fm2, however_saved, put
+from harness.game.build import Build
+from harness.traces import compare, diff_traces, read_trace, reader, trace_of, write_trace
+from tests.harness.kit import SAVED_AS, edited, fm2, however_saved, put, run_of
 from tests.harness.toy import BOOT
 
 GOLDEN, OBTAINED = Path("golden.trace"), Path("obtained.trace")
 
 
 def replay(frames=35):
-    movie = load_movie(put(Path("walk.fm2"), fm2(*BOOT, *["R"] * (frames - len(BOOT)))))
-    layout = load_layout("layout.toml", load_symbols("game.dbg"))
-    return Replay(Console("game.nes", video=False), movie, layout)
+    movie = put(Path("walk.fm2"), fm2(*BOOT, *["R"] * (frames - len(BOOT))))
+    return trace_of(run_of(Build(Path("game.nes"), Path("layout.toml")), movie, spacing=None))
+
+
+def diff_with_golden(golden, stream):
+    with compare(golden, stream) as comparison:
+        if not comparison.diff.same:
+            comparison.write(Path("kept.trace"))
+        return comparison.diff
 
 
 @pytest.fixture
@@ -54,6 +57,7 @@ def test_other_text_may_mean_the_same(text, save):
         ("x=70", "x=0"),
         ("frame 10 Right", "frame 10 Left"),
         ("frame 20 Right\n", "  lives=0\nframe 20 Right\n"),  # just after a batch that agrees
+        ("end 35", "  lives=0\nend 35"),
         ("end 35", "frame 35\nend 36"),
         ("variables lives", "variables extra lives"),
         ("actors[4]", "actors[5]"),
@@ -64,6 +68,7 @@ def test_a_difference_anywhere(text, old, new):
     diff = diff_with_golden(GOLDEN, replay())
     assert not diff.same
     assert diff == diff_traces(read_trace(GOLDEN), read_trace(OBTAINED))
+    assert Path("kept.trace").read_text() == text, "from the golden's part and the run's"
 
 
 @pytest.mark.parametrize(

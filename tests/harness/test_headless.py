@@ -51,7 +51,7 @@ print(*(main(line.split()) for line in sys.argv[1:]))
 
 def test_every_module_and_command(toy_folder):
     assert {line.split()[0] for line in COMMANDS} == cli.commands.keys() - {"play"}
-    put(Path("m.fm2"), fm2(*BOOT, "R"))
+    put(Path("m.fm2"), fm2(*BOOT, *["R"] * 10))
     put(Path("passes.rom"), speakers.PASSING)
     shutil.copytree(ROOT / "rom_src", "lab/rom_src")
     for built in (ROM, ROM.with_suffix(".dbg")):

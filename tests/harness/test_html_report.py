@@ -19,7 +19,7 @@ from harness.overlays.canvas import WRONG
 from harness.reports.html.plots import AREA, MOST_BARS, cycles_plot, field_plot
 from tests.harness import toy
 from tests.harness.built import WALKER, needs_cc65
-from tests.harness.kit import edited, fm2, put
+from tests.harness.kit import edited, fm2, play, put
 from tests.harness.toy import BOOT
 
 pytestmark = pytest.mark.usefixtures("toy_folder")
@@ -141,12 +141,10 @@ def test_every_other_outcome_has_a_page(command):
     assert len(page.pictures("The last frame")) == 5
 
 
-def test_a_bad_row_after_a_crash_costs_neither_the_page_nor_the_status(command):
+def test_a_bad_row_is_named_though_the_game_would_crash_before_it(command):
     put(Path("m.fm2"), fm2(*BOOT, "S", "") + "junk\n")
-    ran = command("regress", ".", "--html", "report.html")
-    assert ran.status == command("regress", ".").status == 1
-    assert "warning: the report has no pictures of it: m.fm2: line 9" in ran.err
-    assert "frame 5: the game crashed" in Page().text
+    assert "m.fm2: line 9: expected a row" in command("regress", ".", "--html", "report.html").error
+    assert "m.fm2: line 9" in Page().text
 
 
 def test_raw_ram_and_a_broken_budget(command, toy_folder):
@@ -190,7 +188,7 @@ def test_verify_has_its_checks_its_figures_and_each_last_frame(command):
     movies = sorted(SUITE.glob("*.fm2"), key=lambda path: path.stem)
     for path, picture in zip(movies, page.pictures("The last frame"), strict=True):
         console = Console(ROM)
-        for _ in load_movie(path).play(console):
+        for _ in play(load_movie(path), console):
             pass
         assert np.array_equal(picture, console.screen)
 

@@ -2,11 +2,12 @@ import re
 from fractions import Fraction
 
 import pytest
+from construct import Pass
 from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import HarnessError
-from harness.game.layouts import Column, Number, load_layout
+from harness.game.layouts import Column, FixedPoint, load_layout
 from harness.game.symbols import load_symbols
 from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
 
@@ -57,15 +58,16 @@ def test_enums_and_flags_lose_no_value(memory):
 def test_what_is_written_is_read(size, signed, data):
     lowest = -(256**size) // 2 if signed else 0
     values = data.draw(st.tuples(*[st.integers(lowest, lowest + 256**size - 1)] * 3))
-    column = Column("c", [9, 0, 6, 3][:size], 3, signed, Number())
+    column = Column("c", [9, 0, 6, 3][:size], 3, signed)
     memory = bytearray(12)
     column.write_all(memory, values)
     assert tuple(column.read(memory)) == values
 
 
-@given(st.integers(-(2**31), 2**32), st.integers(0, 32))
+@given(st.integers(-(2**31), 2**32), st.integers(1, 32))
 def test_fixed_point_is_shown_exactly(value, bits):
-    assert Fraction(Number(bits).show(value)) == Fraction(value, 2**bits)
+    assert Fraction(text := FixedPoint(Pass, bits).show(value)) == Fraction(value, 2**bits)
+    assert FixedPoint(Pass, bits).from_text(text) == value
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from emu import Button, Console, PowerOn
 from harness import HarnessError
 from harness.movies import Input, Recorder, load_movie
+from harness.run import Recording, Start
 from tests.harness.kit import fm2, however_saved, put
 from tests.outside import shared_file
 from tests.tiny import rom
@@ -14,7 +15,7 @@ IDLE_ROM = rom("loop: jmp loop")
 
 @pytest.fixture
 def rows(tmp_path):
-    return lambda content: list(load_movie(put(tmp_path / "movie.fm2", content)).rows())
+    return lambda content: list(load_movie(put(tmp_path / "movie.fm2", content)).rows)
 
 
 def test_each_column_is_its_button(rows):
@@ -47,7 +48,9 @@ def test_an_empty_port_has_no_byte(rows):
 
 def test_length_hides_the_editors_data(rows):
     assert rows(b"version 3\nbinary 1\nlength 1\n|\0\1\0\xff\xff") == [Input(1)]
-    assert rows(fm2("A", "B", header="length 1\n") + "\0junk") == [Input(1)]
+    assert rows(fm2("A", header="length 1\n") + "\0junk") == [Input(1)]
+    with pytest.warns(UserWarning, match="line 2: ignoring the rows after its length of 1"):
+        assert rows(fm2("A", "B", header="length 1\n")) == [Input(1)]
 
 
 @however_saved
@@ -68,7 +71,8 @@ def test_however_it_was_saved(rows, save):
 )
 def test_the_movies_ram_fill_comes_first(tmp_path, header, ram, seed):
     movie = load_movie(put(tmp_path / "movie.fm2", fm2("", header=header)))
-    assert movie.power_on(PowerOn("random", 9, alignment=2)) == PowerOn(ram, seed, alignment=2)
+    start = Recording.of(movie, Start(PowerOn("random", 9, alignment=2))).start
+    assert start.power_on == PowerOn(ram, seed, alignment=2)
 
 
 @pytest.mark.parametrize(
@@ -109,23 +113,23 @@ def test_a_recording_can_be_read_before_it_is_closed(tmp_path_factory, inputs):
     console = Console(IDLE_ROM, video=False, power_on=PowerOn("ones"))
     with Recorder(path, console, "a name\nwith a line end") as recorder:
         for row in inputs:
-            recorder.add(row)
+            recorder.extend([row])
         movie = load_movie(path)
-        assert list(movie.rows()) == inputs
-    assert movie.power_on(PowerOn()) == console.power_on
-    assert movie.rom_md5 == console.cartridge.md5
+        assert list(movie.rows) == inputs
+    assert Recording.of(movie, Start()).start.power_on == console.power_on
+    assert movie.rom_hashes == {console.cartridge.md5}
 
 
 def test_fceuxs_own_recording():
     movie = load_movie(shared_file("samples/movies/nrom-right60-recorded.fm2"))
-    held = [frame for frame, row in enumerate(movie.rows()) if row.pad1 == Button.RIGHT]
+    held = [frame for frame, row in enumerate(movie.rows) if row.pad1 == Button.RIGHT]
     assert held == list(range(10, 70))
     assert movie.ram == "fceux"
 
 
 def test_binary_and_text_samples_agree():
     text, binary = (
-        list(load_movie(shared_file(f"samples/movies/nrom-reset-{form}.fm2")).rows())
+        list(load_movie(shared_file(f"samples/movies/nrom-reset-{form}.fm2")).rows)
         for form in ("text", "binary")
     )
     assert text == binary

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from emu import Console
 from harness import Game, HarnessError
+from harness.game.build import Build
 from harness.game.symbols import cache, find_symbols, load_symbols
 from harness.movies import Input, bk2, load_movie
 from tests.harness import toy
-from tests.harness.kit import SAMPLES, edited, fm2, however_saved, put, sample
+from tests.harness.kit import SAMPLES, edited, fm2, however_saved, put, run_of, sample
 from tests.outside import shared_file
 from tests.tiny import rom
 
@@ -36,7 +36,7 @@ def bk2_file(path, header="Platform NES\n", key=KEY, rows=ROWS, settings=None, s
 @however_saved
 def test_a_bizhawk_movie(tmp_path, save):
     movie = load_movie(bk2_file(tmp_path / "é.BK2", save=save))
-    assert list(movie.rows()) == [
+    assert list(movie.rows) == [
         Input(0x81, 0x10),
         Input(),
         Input(8, reset=True),
@@ -47,7 +47,7 @@ def test_a_bizhawk_movie(tmp_path, save):
 
 @pytest.mark.parametrize("key", ["LogKey:", KEY.replace("Power|Reset", "Reset|Power")])
 def test_columns_go_by_name(tmp_path, key):
-    rows = list(load_movie(bk2_file(tmp_path / "a.bk2", key=key)).rows())
+    rows = list(load_movie(bk2_file(tmp_path / "a.bk2", key=key)).rows)
     assert rows == [Input(0x81, 0x10), Input(), Input(8, power=True), Input(reset=True)]
 
 
@@ -68,7 +68,7 @@ def test_columns_go_by_name(tmp_path, key):
 )
 def test_refused_by_name(tmp_path, change, message):
     with pytest.raises(HarnessError, match=message):
-        list(load_movie(bk2_file(tmp_path / "a.bk2", **change)).rows())
+        list(load_movie(bk2_file(tmp_path / "a.bk2", **change)).rows)
 
 
 def test_a_zip_that_is_cut_short_or_too_large(tmp_path, monkeypatch):
@@ -77,7 +77,7 @@ def test_a_zip_that_is_cut_short_or_too_large(tmp_path, monkeypatch):
         load_movie(put(tmp_path / "b.bk2", path.read_bytes()[:-30]))
     monkeypatch.setitem(bk2.MAX_MEMBER_SIZE, bk2.LOG, 1 << 20)
     with pytest.raises(HarnessError, match="unpacks to over 1 MiB"):
-        list(load_movie(path).rows())
+        list(load_movie(path).rows)
 
 
 def test_another_rom_hash_is_only_a_note(toy_folder, command):
@@ -94,7 +94,7 @@ def test_another_rom_hash_is_only_a_note(toy_folder, command):
     ("name", "rows"), [("indivisible", 11293), ("5star-reset-first", 7392), ("blobland-md5", 5810)]
 )
 def test_real_bizhawk_movies(name, rows):
-    assert len(list(load_movie(shared_file(f"samples/movies/{name}.bk2")).rows())) == rows
+    assert len(list(load_movie(shared_file(f"samples/movies/{name}.bk2")).rows)) == rows
 
 
 @pytest.mark.parametrize(
@@ -106,10 +106,11 @@ def test_real_bizhawk_movies(name, rows):
         ("startOffset -2\n", [3, 4, 5, 8, 9]),
     ],
 )
-def test_the_start_offset(tmp_path, header, frames):
-    movie = load_movie(put(tmp_path / "a.fm2", fm2("", "", "", "|1|||", "", header=header)))
-    console = Console(rom("loop: jmp loop"))
-    assert [console.frame for _ in movie.play(console)] == frames
+@pytest.mark.parametrize("restart", [1, 2], ids=["reset", "power"])
+def test_the_start_offset(tmp_path, header, frames, restart):
+    movie = put(tmp_path / "a.fm2", fm2("", "", "", f"|{restart}|||", "", header=header))
+    run = run_of(Build(put(tmp_path / "a.nes", rom("loop: jmp loop"))), movie)
+    assert [run.console.frame for _ in run.frames()] == frames
 
 
 def test_the_start_offset_as_a_setting(toy_folder, command):
@@ -192,6 +193,7 @@ def test_the_cache_serves_only_the_same_text(tmp_path, monkeypatch):
     load_symbols(path)
     kept = cache.cached(lambda *_: pytest.fail("it was parsed again"), path, sample("game.dbg"))
     assert (list(kept), kept.groups) == (list(plain), plain.groups)
+    assert kept.debug_text == sample("game.dbg")
 
     (entry,) = (tmp_path / "symbols").iterdir()
     put(entry, edited(entry.read_text(), "32800", "32801"))

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from emu import Console, PowerOn
-from harness.analysis.profile import profile
+from emu import Console
+from harness.analysis.profile import measure
 from harness.game.build import Build
 from harness.game.layouts import load_layout
 from harness.lab import ROM, SUITE
@@ -18,8 +18,9 @@ from harness.support.errors import HarnessError
 from harness.traces import read_trace
 from harness.traces.snapshots import TraceSnapshots, apply_changes
 from harness.traces.trace import GLOBAL, SlotId
+from tests.emu.helpers import RESET_CYCLES
 from tests.harness import toy
-from tests.harness.kit import edited, enlarged, fm2, put, sample
+from tests.harness.kit import edited, enlarged, fm2, play, put, run_of, sample
 
 pytestmark = pytest.mark.usefixtures("toy_folder")
 
@@ -28,10 +29,9 @@ PLAYER = SlotId("actors", 0)
 
 
 def view_at(build, movie, frame, *overlays, **options):
-    console = Console(build.rom)
-    view = OverlayRenderer(build, console, **options)
+    view = OverlayRenderer(run_of(build, movie, video=True), **options)
     view.choose(overlays)
-    assert list(view.follow(load_movie(movie), range(frame, frame + 1))) == [frame]
+    view.run.seek(frame + 1)
     return view
 
 
@@ -56,7 +56,7 @@ def toy_with(extra, rows=("R", "R")):
 )
 def test_a_box_is_a_sum_of_fields_variables_and_constants(boxes, owner, box):
     view = toy_with(boxes)
-    assert view.sight().boxes[owner] == box
+    assert view.latest.read().boxes[owner] == box
     assert view.paint(2).image.height == 480
 
 
@@ -69,7 +69,7 @@ def test_fields_with_the_usual_names_need_no_rule():
     """
     rules = load_layout(put(Path("l.toml"), layout), Build(Path("game.nes")).symbols).boxes
     assert rules.keys() == {"shots", "player"}
-    assert (rules["shots"].w.factors, rules["shots"].h.constant) == ((("width", 1),), 8)
+    assert (rules["shots"].w.text, rules["shots"].h.text) == ("width", "8")
 
 
 @pytest.mark.parametrize(
@@ -79,9 +79,9 @@ def test_fields_with_the_usual_names_need_no_rule():
         ('y = "livs"', "boxes.actors.y: unknown field, variable or constant 'livs'; did you"),
         ('y = "actor_x"', "boxes.actors.y: unknown field, variable or constant 'actor_x'"),
         ('y = "kind"', "boxes.actors.y: kind is an enum or flags, not a number"),
-        ('y = "x 4"', "boxes.actors.y: expected a sum like"),
-        ('y = "x / 0"', "boxes.actors.y: expected a sum like"),
-        ('y = ""', "boxes.actors.y: expected a sum like"),
+        ('y = "x 4"', "boxes.actors.y: 'x 4' is not an expression"),
+        ('y = "x / 0"', "boxes.actors.y: it divides by zero"),
+        ('y = ""', "boxes.actors.y: '' is not an expression"),
         (f'y = "{"9" * 400}"', "is too large"),
         ("y = 1.5", "boxes.actors.y: must be"),
         ('y = 1\nteam = "side"', "boxes.actors.team: unknown field or variable 'side'"),
@@ -97,8 +97,8 @@ def test_a_bad_rule_names_its_place(rule, cause):
 def test_a_box_of_any_size_or_place_can_be_drawn():
     view = toy_with('[boxes.actors]\nx = "x * 999999999"\ny = -99999\nw = 9999999\nh = 9999999')
     view.paint(3)
-    assert not view.sight().boxes[PLAYER].on_screen
-    assert view.sight().boxes[SlotId("actors", 3)].on_screen
+    assert not view.latest.read().boxes[PLAYER].on_screen
+    assert view.latest.read().boxes[SlotId("actors", 3)].on_screen
 
 
 def test_boxes_have_their_teams_colours_and_lie_on_their_actors():
@@ -121,24 +121,24 @@ def test_boxes_have_their_teams_colours_and_lie_on_their_actors():
 
 def test_with_no_overlay_the_picture_is_the_consoles():
     console, movie = Console(ROM), load_movie(SUITE / "the-crowd.fm2")
-    for _ in movie.play(console):
+    for _ in play(movie, console):
         pass
-    painted = view_at(LAB, movie.path, movie.length() - 1).paint(3).image
+    painted = view_at(LAB, movie.path, len(movie.rows) - 1).paint(3).image
     assert np.array_equal(painted, enlarged(console.screen, 3))
 
 
 def test_overlays_do_not_change_the_run_and_agree_with_the_golden():
     movie = load_movie(SUITE / "the-crowd.fm2")
-    bare, watched = Console(ROM), Console(ROM)
-    view = OverlayRenderer(LAB, watched, golden=TraceSnapshots(movie.path.with_suffix(".trace")))
+    bare, run = Console(ROM), run_of(LAB, movie.path, video=True)
+    view = OverlayRenderer(run, golden=TraceSnapshots(movie.path.with_suffix(".trace")))
     view.choose(["all"])
     compared = 0
-    for _ in zip(movie.play(bare), view.follow(movie, range(movie.length())), strict=True):
+    for _ in zip(play(movie, bare), run.frames(), strict=True):
         view.paint(1)
-        assert (view.sight().differences, view.sight().wrong_boxes) == ([], {})
-        compared += view.sight().expected is not None
-        assert watched.save_state() == bare.save_state()
-    assert compared > movie.length() - 10
+        assert (view.latest.read().differences, view.latest.read().wrong_boxes) == ([], {})
+        compared += view.latest.read().expected is not None
+        assert run.console.save_state() == bare.save_state()
+    assert compared > len(movie.rows) - 10
 
 
 def test_the_goldens_box_is_drawn_over_the_actual_one(command, toy_folder):
@@ -149,7 +149,7 @@ def test_the_goldens_box_is_drawn_over_the_actual_one(command, toy_folder):
     toy.add_boxes(toy_folder)
     build, golden = Build(Path("game.nes"), Path("layout.toml")), TraceSnapshots(Path("m.trace"))
     view = view_at(build, movie, 5, "boxes", "expected", golden=golden)
-    sight, painted = view.sight(), np.asarray(view.paint(1).image)
+    sight, painted = view.latest.read(), np.asarray(view.paint(1).image)
     assert list(map(str, sight.differences)) == [
         "frame 5, actors[0] (player).x: expected 41, got 90"
     ]
@@ -168,7 +168,7 @@ def test_a_golden_with_other_fields_or_odd_values_is_still_shown(command, toy_fo
         golden = TraceSnapshots(Path("m.trace"))
         view = view_at(Build(Path("game.nes"), layout), movie, 5, "all", golden=golden)
         view.paint(2)
-        assert PLAYER not in view.sight().expected_boxes
+        assert PLAYER not in view.latest.read().expected_boxes
 
 
 def test_any_frame_of_a_trace_in_any_order(monkeypatch):
@@ -184,21 +184,22 @@ def test_any_frame_of_a_trace_in_any_order(monkeypatch):
 
 
 def test_cycles_are_those_that_the_profiler_counts():
-    movie = load_movie(SUITE / "slopes-both-ways-step.fm2")
-    view = OverlayRenderer(LAB, Console(ROM))
+    movie = SUITE / "slopes-both-ways-step.fm2"
+    view = OverlayRenderer(run_of(LAB, movie))
     view.choose(["cycles"])
-    cycles = [view.cycles.latest for _ in view.follow(movie, range(movie.length()))]
-    measured = profile(LAB, movie, PowerOn())
+    cycles = [view.overlays["cycles"].latest for _ in view.run.frames()]
+    profiler, measured = measure(run_of(LAB, movie))
     in_play = cycles[-measured.frames_in_play :]
     assert (max(in_play), sum(in_play)) == (measured.busiest.cycles, measured.cycles_in_play)
+    assert sum(cycles) + RESET_CYCLES == profiler.by_path.total()
 
 
 def test_the_table_shows_a_change_in_any_field():
     view = view_at(LAB, SUITE / "collecting-keys.fm2", 20, "table")
-    view.jump_to(20)  # it then reads RAM as it stands
+    view.choose(["table"])  # it then reads RAM as it stands
     for column in LAB.layout.columns:
         before = np.asarray(view.paint(2).image)[:, 512:]
-        view._console.memory[column.planes[-1]] ^= 2
+        view.run.console.memory[column.planes[-1]] ^= 2
         assert not np.array_equal(np.asarray(view.paint(2).image)[:, 512:], before), column.name
 
 

@@ -1,11 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from emu import Button, CycleLimitError, PowerOn
+from emu import Button, CycleLimitError
 from harness import HarnessError
-from harness.game.build import Build
 from harness.movies import load_movie
+from harness.suites import load_settings
+from harness.testing.goldens import Goldens
 from harness.testing.nes import Nes
 from harness.testing.screenshots import read_png, write_png
 from tests.harness import toy
@@ -15,8 +17,8 @@ from tests.harness.kit import fm2, put, run_pytest
 @pytest.fixture
 def new_nes(toy_folder):
     def make(update=False, layout=Path("layout.toml")):
-        build = Build(Path("game.nes"), layout)
-        return Nes(build, PowerOn(), goldens=Path("gold/t"), failures=Path("out"), update=update)
+        suite = replace(load_settings(Path()), layout=layout)
+        return Nes(suite, suite.build(), Goldens(Path("gold/t"), Path("out"), update), Path())
 
     return make
 
@@ -140,9 +142,9 @@ def test_with_xdist_and_hypothesis(toy_folder):
     evidence = toy_folder / "nes-failures" / "test_it.test_fails"
     assert f"screen: {evidence / 'screen.png'}" in output
     assert (evidence / "screen.png").read_bytes().startswith(b"\x89PNG")
-    assert [row.pad1 for row in load_movie(evidence / "input.fm2").rows()] == [0] * 5 + [
-        128
-    ] * 3 + [0]
+    assert [row.pad1 for row in load_movie(evidence / "input.fm2").rows] == [0] * 5 + [128] * 3 + [
+        0
+    ]
 
 
 def test_the_option_and_its_absence(toy_folder):
@@ -155,7 +157,7 @@ def test_the_option_and_its_absence(toy_folder):
 
 
 def test_other_tests_pay_nothing(here):
-    check = "assert not {'numpy', 'emu', 'construct', 'click'} & set(sys.modules)"
-    loaded = "assert 'harness.testing.plugin' in sys.modules"
+    check = "assert not {'numpy', 'emu', 'harness', 'construct', 'click'} & set(sys.modules)"
+    loaded = "assert 'pytest_nes_harness' in sys.modules"
     put(here / "test_it.py", f"import sys\ndef test_it():\n    {check}\n    {loaded}")
     assert "1 passed" in run_pytest()

@@ -2,16 +2,17 @@ import errno
 import json
 import os
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from emu import PowerOn
-from harness.suites import Outcome, load_suite, run_suite
+from harness.suites import load_suite, run_suite, suite_for
 from harness.suites.recording import plan_recording
-from harness.suites.suite import settings_of
 from harness.support import output
+from harness.support.outcome import Outcome
 from tests.harness import toy
 from tests.harness.kit import edited, fm2, put, sample
 from tests.harness.toy import BOOT
@@ -65,16 +66,23 @@ def test_fail_inspect_update_pass(suite, command):
 def test_a_failing_run_can_leave_the_folder_alone(suite):
     toy.build(suite, speed=2)
     before = contents(suite)
-    outcomes = [result.outcome for result in run_suite(load_suite(suite))]
+    loaded = load_suite(suite)
+    outcomes = [result.outcome for result in run_suite(loaded, loaded.build())]
     assert outcomes == [Outcome.PASSED, Outcome.FAILED]
     assert contents(suite) == before
 
 
 def test_a_caller_can_watch_the_replays(suite):
-    consoles = {}
-    results = list(run_suite(load_suite(suite), attach=consoles.__setitem__))
-    assert [result.outcome for result in results] == [Outcome.PASSED] * 2
-    assert {movie.stem: nes.frame for movie, nes in consoles.items()} == {"idle": 5, "walk": 7}
+    frames, loaded = {}, load_suite(suite)
+
+    @contextmanager
+    def watch(run, result):
+        first = run.frame
+        yield
+        frames[result.case.name] = first, run.frame, result.outcome
+
+    assert len(list(run_suite(loaded, loaded.build(), watchers=[watch]))) == 2
+    assert frames == {"idle": (0, 5, Outcome.PASSED), "walk": (0, 7, Outcome.PASSED)}
 
 
 def test_a_read_only_folder_still_gets_its_verdict(suite, command, monkeypatch):
@@ -170,7 +178,7 @@ def test_with_no_layout_raw_ram_is_traced(suite, command):
 
 def test_version_1(suite, command):
     put(Path("suite.toml"), sample("suite-v1.toml"))
-    assert load_suite(suite).power_on == PowerOn("random", 7, 1)
+    assert load_suite(suite).start.power_on == PowerOn("random", 7, 1)
     put(Path("walk.fm2"), fm2(*BOOT))
     command("regress", ".", "--update")
     assert "power-on ram=random seed=7 alignment=1\n" in Path("walk.trace").read_text()
@@ -331,12 +339,12 @@ def test_a_bad_shard(suite, command, shard):
 def test_which_recordings_belong_to_a_suite(toy_folder, playing, asked, path, in_suite):
     Path("suite").mkdir()
     put(Path("suite/suite.toml"), 'format = 1\nrom = "../game.nes"\n')
-    planned, suite = plan_recording(Path(asked), settings_of(Path(playing)), playing == "suite")
+    planned, suite = plan_recording(Path(asked), suite_for(Path(playing)), playing == "suite")
     assert (planned, suite is not None) == (Path(path), in_suite)
 
 
 def test_a_broken_suite_does_not_stop_a_recording_beside_it(toy_folder):
     put(Path("suite.toml"), "format = 1\nrum = 1\n")
     with pytest.warns(UserWarning, match="no golden will be written: suite.toml: unknown key"):
-        planned = plan_recording(Path("m.fm2"), settings_of(Path("game.nes")), False)
+        planned = plan_recording(Path("m.fm2"), suite_for(Path("game.nes")), False)
     assert planned == (Path("m.fm2"), None)

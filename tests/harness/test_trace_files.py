@@ -6,7 +6,7 @@ import pytest
 from harness import HarnessError
 from harness.movies import Input
 from harness.traces import Trace, diff_traces, read_trace
-from harness.traces.trace import GLOBAL, Frame, Header, SlotId
+from harness.traces.trace import GLOBAL, Header, SlotId, TraceFrame
 from tests.harness.kit import SAMPLES, edited, however_saved, put, sample
 
 FROZEN = "frozen-v1.trace"
@@ -18,16 +18,18 @@ def frames(path):
 
 def test_version_1():
     read = frames(SAMPLES / FROZEN)
-    assert read[2] == Frame(2, Input(0x81), False, {SlotId("actors", 0): {"x": "41", "vx": "1.25"}})
-    assert read[4] == Frame(4, Input(0x40, 0x18), False, {GLOBAL: {"score": "300"}})
-    assert read[5] == Frame(5, Input(reset=True, power=True), True, {})
+    assert read[2] == TraceFrame(
+        2, Input(0x81), False, {SlotId("actors", 0): {"x": "41", "vx": "1.25"}}
+    )
+    assert read[4] == TraceFrame(4, Input(0x40, 0x18), False, {GLOBAL: {"score": "300"}})
+    assert read[5] == TraceFrame(5, Input(reset=True, power=True), True, {})
     assert read[6].changes == {SlotId("actors", 3): None}
 
 
 def test_version_1_of_raw_ram():
     assert frames(SAMPLES / "frozen-raw-v1.trace") == [
-        Frame(0, Input(), False, {GLOBAL: {"$0000": "$00", "$07FF": "$FF"}}),
-        Frame(1, Input(0x02), False, {GLOBAL: {"$0000": "$1F"}}),
+        TraceFrame(0, Input(), False, {GLOBAL: {"$0000": "$00", "$07FF": "$FF"}}),
+        TraceFrame(1, Input(0x02), False, {GLOBAL: {"$0000": "$1F"}}),
     ]
 
 
@@ -69,7 +71,9 @@ def test_a_bad_trace_names_file_line_and_cause(tmp_path, old, new, message):
 
 def test_length_costs_no_memory(tmp_path):
     def counting(length):
-        rows = (Frame(n, Input(n % 2), False, {GLOBAL: {"n": str(n + 1)}}) for n in range(length))
+        rows = (
+            TraceFrame(n, Input(n % 2), False, {GLOBAL: {"n": str(n + 1)}}) for n in range(length)
+        )
         return Trace(Header({}, ("n",)), rows)
 
     def peak_bytes(length):

@@ -11,6 +11,7 @@ from harness.lab.observer import Observer, open_lab
 from harness.lab.updates import watching
 from harness.lab.workloads import enter_crowd
 from harness.movies import load_movie
+from tests.harness.kit import play
 
 ROOMS = 4
 NAMETABLE = 0x2000
@@ -77,8 +78,7 @@ def test_the_game_can_be_won_with_no_lag_frame_in_any_room():
         seen.append((game["room"], game.console.frame, game["keys"], game["room_keys"]))
 
     with game.console.hook(game.symbols.value("update::done"), look):
-        for row in load_movie(Path(__file__).with_name("playthrough.fm2")).rows():
-            row.run_frame(game.console)
+        list(play(load_movie(Path(__file__).with_name("playthrough.fm2")), game.console))
     stays = [list(stay) for _, stay in groupby(seen, key=lambda sample: sample[0])]
     assert [stay[0][0] for stay in stays] == [*range(ROOMS), 0]
     for stay in stays[:ROOMS]:

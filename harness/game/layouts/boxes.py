@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from harness.game.layouts.adapters import Number
 from harness.game.layouts.column import Column
-from harness.game.layouts.layout import BoxRule, Layout, Sum
-from harness.game.layouts.values import Number
+from harness.game.layouts.expressions import Expression, Scope
+from harness.game.layouts.layout import Layout
 from harness.game.symbols import Symbols
-from harness.game.symbols.table import Kind
 from harness.support.settings import Section
-from harness.support.wording import excerpt, unknown
+from harness.support.wording import unknown
 
 USUAL_NAMES = {
     "x": "x|px|pos_?x|x_?pos",
@@ -20,8 +21,17 @@ USUAL_NAMES = {
 }
 USUAL_THINGS = ("player", "hero")
 DEFAULT_SIZE = 8  # one sprite
-TERM = re.compile(r"\s*([+-]?)\s*(\w+(?:::\w+)*)\s*(?:([*/])\s*([1-9][0-9]{0,8})\s*)?")
-LARGEST_NUMBER = 1 << 32
+
+
+class BoxRule(NamedTuple):
+    """Says where on the screen each slot of a table is, or one thing that is kept in variables."""
+
+    x: Expression
+    y: Expression
+    w: Expression
+    h: Expression
+    team: str | None
+    """The field or variable that picks its colour."""
 
 
 def box_rules(section: Section, layout: Layout, symbols: Symbols) -> dict[str, BoxRule]:
@@ -42,7 +52,9 @@ def box_rules(section: Section, layout: Layout, symbols: Symbols) -> dict[str, B
             if not {"x", "y"} <= guessed.keys():
                 continue
         values = {"w": DEFAULT_SIZE, "h": DEFAULT_SIZE} | guessed | stated.values
-        rules[name] = _rule(Section(values, stated.file, stated.place), columns, symbols)
+        # A golden's boxes are drawn too, and it holds only what the layout names.
+        scope = Scope(layout, symbols, table, reads_symbols=False)
+        rules[name] = _rule(Section(values, stated.file, stated.place), columns, scope)
     return rules
 
 
@@ -55,34 +67,14 @@ def _guess(names: Iterable[str], prefix: str) -> dict[str, str]:
     }
 
 
-def _rule(section: Section, columns: dict[str, Column], symbols: Symbols) -> BoxRule:
+def _rule(section: Section, columns: dict[str, Column], scope: Scope) -> BoxRule:
+    def pixels(key: str) -> Expression:
+        stated = section.values.get(key)
+        text = str(stated) if type(stated) is int else section.require(key, str)
+        with section.blame(key):
+            return Expression(text, scope, as_number=True)
+
     team = section.get("team", str)
     if team is not None and team not in columns:
         raise section.error(unknown("field or variable", team, columns), "team")
-    x, y, w, h = (_sum(section, key, columns, symbols) for key in "xywh")
-    return BoxRule(x, y, w, h, team)
-
-
-def _sum(section: Section, key: str, columns: dict[str, Column], symbols: Symbols) -> Sum:
-    stated = section.values.get(key)
-    text = str(stated) if type(stated) is int else section.require(key, str)
-    terms = list(TERM.finditer(text))
-    is_whole = terms and "".join(term[0] for term in terms) == text
-    if not is_whole or not all(term[1] for term in terms[1:]):
-        raise section.error(f"expected a sum like 'x / 16 - camera + 4', not {excerpt(text)}", key)
-    constant, factors = 0.0, []
-    for sign, name, operator, operand in (term.groups() for term in terms):
-        factor = int(operand or 1) ** (-1 if operator == "/" else 1) * (-1 if sign == "-" else 1)
-        if name in columns:
-            if not isinstance(columns[name].format, Number):
-                raise section.error(f"{name} is an enum or flags, not a number", key)
-            factors.append((name, float(factor)))
-        elif name.isdecimal():
-            if float(name) > LARGEST_NUMBER:
-                raise section.error(f"{excerpt(name)} is too large", key)
-            constant += factor * int(name)
-        elif name in symbols and symbols[name].kind == Kind.CONSTANT:
-            constant += factor * symbols.value(name)
-        else:
-            raise section.error(unknown("field, variable or constant", name, columns), key)
-    return Sum(constant, tuple(factors))
+    return BoxRule(pixels("x"), pixels("y"), pixels("w"), pixels("h"), team)

@@ -1,47 +1,35 @@
-"""One field of every slot, as a construct layout.
+"""Builds the construct for one field of every slot, and reads and writes RAM through it."""
 
-The 6502 indexes by one byte, so games keep a wide value as several byte arrays: all the low
-bytes in one, all the high bytes in another. Here each such array is a plane; in an array of
-structs, a plane's bytes are a stride apart. Parsing a whole column at once is some twenty times
-cheaper than parsing actor by actor.
-"""
+from collections.abc import Callable, Sequence
 
-import operator
-from array import array
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Protocol
+import construct
+from construct import Array, Bytes, Pointer, StreamError, this
 
-from construct import Array, Bytes
-
-from emu import Cartridge
-from harness.game.layouts.values import Named, Number, ValueFormat
+from harness.game.layouts.adapters import (
+    Construct,
+    Masked,
+    Number,
+    Signed,
+    SplitBytes,
+    ValueFormat,
+)
+from harness.game.layouts.ram import Memory, MemoryStream, check_in_ram
 from harness.game.symbols import Symbol
 from harness.support.errors import HarnessError
 
-INTERNAL_RAM = range(0x0000, 0x0800)
-CARTRIDGE_RAM = range(0x6000, 0x8000)
 MAX_VALUE_BYTES = 4
 
 
-class Memory(Protocol):
-    """The CPU's address space: `Console.memory`, or a bytearray."""
-
-    def __getitem__(self, addresses: slice, /) -> bytes | bytearray: ...
-
-    def __setitem__(self, address: int, value: int, /) -> None: ...
-
-
 class Column:
-    """A field of a table, or a variable, which is a column with one slot."""
+    """Is a field of a table; or a variable, which is a column with one slot."""
 
     def __init__(
         self,
         name: str,
         planes: Sequence[int],
         slots: int,
-        signed: bool,
-        meaning: ValueFormat,
+        signed: bool = False,
+        value_format: Callable[[Construct], ValueFormat] = Number,
         stride: int = 1,
         mask: int | None = None,
     ) -> None:
@@ -49,123 +37,98 @@ class Column:
 
         `mask` picks the run of bits that is the value, where the bytes hold others too.
         """
-        self.name = name
-        self.planes = tuple(planes)
-        self.slots = slots
-        self.signed = signed
-        self.format = meaning
-        self.stride = stride
+        self.name, self.planes, self.slots = name, tuple(planes), slots
+        self.signed, self.stride = signed, stride
         self.mask = mask or (1 << 8 * len(planes)) - 1
-        self._shift = (self.mask & -self.mask).bit_length() - 1
-        self._bits = self.mask.bit_count()
-        self._lowest = -(1 << self._bits - 1) if signed else 0
-        self.spans = [slice(start, start + (slots - 1) * stride + 1) for start in planes]
-        self._planes = Array(len(planes), Bytes(slots))
+        self._value_format = value_format
+        self._slot_constructs: dict[int, ValueFormat] = {}
+        self.format = self._at(range(slots))
+        """The construct. It parses the CPU's address space into a list, by slot."""
+        self._gathered = self._adapted(Array(len(planes), Bytes(this.count)), stride=1)
 
-    def raw(self, memory: Memory) -> bytes:
-        """The column's bytes, plane after plane: cheap to take and to compare."""
-        return b"".join([memory[span][:: self.stride] for span in self.spans])
+    @property
+    def spans(self) -> list[range]:
+        return [range(at, at + (self.slots - 1) * self.stride + 1) for at in self.planes]
 
-    def decode(self, raw: bytes) -> list[int]:
-        *lower_planes, top_plane = self._planes.parse(raw)
-        values = array("b" if self.signed else "B", top_plane).tolist()  # the sign is in this one
-        for plane in reversed(lower_planes):
-            values = [high << 8 | low for high, low in zip(values, plane, strict=True)]
-        return values if self._bits == 8 * len(self.planes) else list(map(self.value_in, values))
-
-    def value_in(self, stored: int) -> int:
-        """The value, given the number that the bytes make."""
-        return (((stored & self.mask) >> self._shift) - self._lowest) % (
-            1 << self._bits
-        ) + self._lowest
-
-    def stored(self, value: int) -> int:
-        """The reverse, with the bits outside the mask clear."""
-        return value << self._shift & self.mask
+    def addresses_of(self, slot: int) -> list[int]:
+        return [start + slot * self.stride for start in self.planes]
 
     def bits_of(self, slot: int) -> dict[int, int]:
-        """Which bits of which addresses hold a slot's value, the least significant first."""
+        """Gives the mask at each address that holds some of a slot's value."""
         masks = self.mask.to_bytes(len(self.planes), "little")
-        addresses = (start + slot * self.stride for start in self.planes)
-        return {address: mask for address, mask in zip(addresses, masks, strict=True) if mask}
+        return {at: mask for at, mask in zip(self.addresses_of(slot), masks, strict=True) if mask}
 
     def read(self, memory: Memory) -> list[int]:
-        """Every slot's value. Enums and flags come as `Named`."""
-        values = self.decode(self.raw(memory))
-        if isinstance(self.format, Number):
-            return values
-        return [Named(value, self.format.show(value)) for value in values]
+        """Gives every slot's value. Enums and flags come as `Named`."""
+        values: list[int] = self.format.parse_stream(MemoryStream(memory))
+        return values
+
+    def decode(self, planes: bytes) -> list[int]:
+        """Gives the values whose bytes were gathered from anywhere, one plane after another."""
+        values: list[int] = self._gathered.parse(planes, count=len(planes) // len(self.planes))
+        return values
+
+    def encode(self, value: int) -> bytes:
+        """Gives the bytes of one value, with the bits outside the mask clear."""
+        memory = bytearray(max(self.planes) + 1)
+        self.write(memory, 0, value)
+        return bytes(memory[at] for at in self.planes)
 
     def write(self, memory: Memory, slot: int, value: int | str) -> None:
         """Sets one slot. An enum or flags value may be given by name."""
         if not 0 <= slot < self.slots:
             raise HarnessError(f"no slot {slot}; there are {self.slots}", place=self.name)
-        self._store(memory, slot, self.checked(value))
+        if slot not in self._slot_constructs:
+            self._slot_constructs[slot] = self._at(range(slot, slot + 1))
+        self._build(self._slot_constructs[slot], memory, [value])
 
     def write_all(self, memory: Memory, values: Sequence[int | str]) -> None:
         if len(values) != self.slots:
             raise HarnessError(f"{len(values)} values for {self.slots} slots", place=self.name)
-        for slot, number in enumerate(list(map(self.checked, values))):
-            self._store(memory, slot, number)
+        self._build(self.format, memory, values)
 
     def checked(self, value: int | str) -> int:
-        """The integer that writing this value would store."""
+        """Gives the number that writing this value would store, if it fits."""
         try:
-            number = self.format.lookup(value) if isinstance(value, str) else operator.index(value)
+            number = self.format.number(value)
         except HarnessError as error:
             raise HarnessError(error.cause, place=self.name) from None
-        except TypeError:
-            cause = f"{value!r} is not a whole number; fixed point is given in its smallest unit"
-            raise HarnessError(cause, place=self.name) from None
-        if not 0 <= number - self._lowest < 1 << self._bits:
+        bits = self.mask.bit_count()
+        if not 0 <= number + (self.signed << bits - 1) < 1 << bits:
             sign = "signed" if self.signed else "unsigned"
-            raise HarnessError(f"{value} does not fit {self._bits} bits, {sign}", place=self.name)
+            raise HarnessError(f"{value} does not fit {bits} bits, {sign}", place=self.name)
         return number
 
-    def _store(self, memory: Memory, slot: int, number: int) -> None:
-        stored, others = self.stored(number), ~self.mask
-        for start in self.planes:
-            address = start + slot * self.stride
-            kept = memory[address : address + 1][0] & others if others & 0xFF else 0
-            memory[address] = kept | stored & 0xFF
-            stored, others = stored >> 8, others >> 8
+    def _build(self, slots: Construct, memory: Memory, values: Sequence[int | str]) -> None:
+        stream = MemoryStream(memory)
+        try:
+            slots.build_stream(list(map(self.checked, values)), stream, ram=stream)
+        except StreamError as error:  # the console's own error says what it refused
+            raise error.__context__ or error from None
 
+    def _at(self, slots: range) -> ValueFormat:
+        plane = Bytes((len(slots) - 1) * self.stride + 1)
+        pointers = (Pointer(address, plane) for address in self.addresses_of(slots.start))
+        return self._adapted(construct.Sequence(*pointers), self.stride)
 
-def covering_spans(columns: Iterable[Column]) -> list[slice]:
-    """The stretch of internal RAM, and that of cartridge RAM, in which the columns lie."""
-    planes = [(span.start, span.stop) for column in columns for span in column.spans]
-    spans = []
-    for ram in (INTERNAL_RAM, CARTRIDGE_RAM):
-        if ends := [end for plane in planes if plane[0] in ram for end in plane]:
-            spans.append(slice(min(ends), max(ends)))
-    return spans
+    def _adapted(self, planes: Construct, stride: int) -> ValueFormat:
+        values: Construct = SplitBytes(planes, len(self.planes), stride)
+        if self.mask.bit_count() < 8 * len(self.planes):
+            values = Masked(values, self.mask)
+        if self.signed:
+            values = Signed(values, self.mask.bit_count())
+        return self._value_format(values)
 
 
 def column_at(symbol: Symbol) -> Column:
-    """A symbol that no layout describes, taken as an unsigned number of the linker's size."""
-    return Column(symbol.name, variable_planes(symbol), 1, False, Number())
+    """Takes a symbol that no layout describes for an unsigned number of the linker's size."""
+    return Column(symbol.name, variable_planes(symbol), 1)
 
 
 def variable_planes(symbol: Symbol, size: int | None = None) -> range:
-    """The addresses of a variable whose bytes lie together, low byte first."""
+    """Gives the addresses of a variable whose bytes lie together, low byte first."""
     size = size or symbol.size or 1
     check_in_ram(symbol, size)
     if size > MAX_VALUE_BYTES:
         raise HarnessError(f"{symbol.name} has {size} bytes: it is an array, not one number")
     return range(symbol.value, symbol.value + size)
-
-
-def check_board_has(cartridge: Cartridge, name: str, address: int, file: Path | None) -> None:
-    """Where a board has no RAM, reads give the open bus, which would pass for a steady value."""
-    if address in CARTRIDGE_RAM and not cartridge.prg_ram_size:
-        cause = f"${address:04X} is cartridge RAM, but the header of {cartridge.name} gives it none"
-        raise HarnessError(cause, file, name)
-
-
-def check_in_ram(symbol: Symbol, size: int) -> None:
-    """Refuses `size` bytes at a symbol unless they are RAM, and all the symbol's own."""
-    first, last = symbol.value, symbol.value + max(size, 1) - 1
-    if not any(first in ram and last in ram for ram in (INTERNAL_RAM, CARTRIDGE_RAM)):
-        raise HarnessError(f"{symbol.name} (${first:04X}-${last:04X}) is not in RAM")
-    if symbol.size is not None and size > symbol.size:
-        raise HarnessError(f"{size} bytes do not fit {symbol.name}, which has {symbol.size}")

@@ -7,8 +7,10 @@ from fnmatch import fnmatchcase
 from itertools import count, pairwise
 from typing import Any
 
-from harness.game.layouts.column import CARTRIDGE_RAM, INTERNAL_RAM, MAX_VALUE_BYTES
+from emu.hardware import INTERNAL_RAM
+from harness.game.layouts.column import MAX_VALUE_BYTES
 from harness.game.layouts.layout import Layout
+from harness.game.layouts.ram import is_in_ram
 from harness.game.layouts.reader import build_layout
 from harness.game.symbols import Symbol, Symbols
 from harness.game.symbols.table import Kind
@@ -93,8 +95,7 @@ def _in_ram(symbols: Symbols) -> dict[str, Symbol]:
     """Labels in the order of their addresses, each under a word that a trace can hold."""
     found: dict[str, Symbol] = {}
     for symbol in sorted(symbols, key=lambda symbol: (symbol.value, symbol.full_name)):
-        last = symbol.value + (symbol.size or 1) - 1
-        fits = any(symbol.value in ram and last in ram for ram in (INTERNAL_RAM, CARTRIDGE_RAM))
+        fits = is_in_ram(symbol.value, symbol.size or 1)
         # The linker's own names, and cheap locals, are nobody's variables.
         is_own = not re.search(r"^__|@|^\.", symbol.name)
         if symbol.kind == Kind.LABEL and fits and is_own and _is_unique(symbol, symbols):

@@ -1,16 +1,25 @@
-"""A layout with its names resolved to the addresses of one build."""
+"""Holds a layout, with its names resolved to the addresses of one build."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from construct import Struct
 
 from emu import Cartridge
-from harness.game.layouts.column import Column, Memory, check_board_has
+from harness.game.layouts.adapters import Adapter, Construct
+from harness.game.layouts.column import Column
+from harness.game.layouts.ram import RAMS, Memory, check_board_has
 from harness.game.symbols import Symbol
+
+if TYPE_CHECKING:
+    from harness.game.layouts.boxes import BoxRule
 
 
 @dataclass(frozen=True)
 class Table:
-    """One column for each field, one slot for each actor."""
+    """Has one column for each field, and one slot for each actor."""
 
     name: str
     slots: int
@@ -35,24 +44,14 @@ class Table:
         return [slot for slot, value in enumerate(values) if value not in empty]
 
 
-@dataclass(frozen=True)
-class Sum:
-    """A number of pixels: a constant, plus some fields or variables, each times its factor."""
+class Variable(Adapter):
+    """Gives the one slot of a column as a plain value."""
 
-    constant: float
-    factors: tuple[tuple[str, float], ...] = ()
+    def _decode(self, obj: list[int], context: Any, path: str) -> int:
+        return obj[0]
 
-
-@dataclass(frozen=True)
-class BoxRule:
-    """Where on the screen each slot of a table is, or one thing that is kept in variables."""
-
-    x: Sum
-    y: Sum
-    w: Sum
-    h: Sum
-    team: str | None
-    """The field or variable that picks its colour."""
+    def _encode(self, obj: int, context: Any, path: str) -> list[int]:
+        return [obj]
 
 
 @dataclass(frozen=True)
@@ -62,13 +61,32 @@ class Layout:
     sample_at: Symbol | None = None
     """The label that the game reaches when an update is complete."""
     file: Path | None = None
-    boxes: dict[str, BoxRule] = field(default_factory=dict)
+    boxes: "dict[str, BoxRule]" = field(default_factory=dict)
     """By the name of a table, or of a thing that is in none."""
+
+    @cached_property
+    def struct(self) -> Construct:
+        """Parses the CPU's addresses from $0000 into variables by name, and tables by column."""
+        variables = [name / Variable(column.format) for name, column in self.variables.items()]
+        tables = [
+            name / Struct(*(key / column.format for key, column in table.fields.items()))
+            for name, table in self.tables.items()
+        ]
+        return Struct(*variables, *tables)
 
     @property
     def columns(self) -> list[Column]:
         in_tables = [column for table in self.tables.values() for column in table.fields.values()]
         return [*self.variables.values(), *in_tables]
+
+    @property
+    def spans(self) -> list[range]:
+        """Gives the stretch of internal RAM, and that of cartridge RAM, in which columns lie."""
+        planes = [span for column in self.columns for span in column.spans]
+        by_ram = ([plane for plane in planes if plane.start in ram] for ram in RAMS)
+        return [
+            range(min(p.start for p in each), max(p.stop for p in each)) for each in by_ram if each
+        ]
 
     def check_fits(self, cartridge: Cartridge) -> None:
         for column in self.columns:

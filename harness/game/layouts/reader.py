@@ -1,13 +1,17 @@
 """Builds a Layout from a TOML file and a build's symbols. See docs/layouts.md."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from emu.hardware import CARTRIDGE_RAM, PRG_ROM
+from harness.game.layouts.adapters import Construct, Enum, FixedPoint, Flags, Number, ValueFormat
 from harness.game.layouts.boxes import box_rules
-from harness.game.layouts.column import MAX_VALUE_BYTES, Column, check_in_ram, variable_planes
+from harness.game.layouts.column import MAX_VALUE_BYTES, Column, variable_planes
 from harness.game.layouts.layout import Layout, Table
-from harness.game.layouts.values import Enum, Flags, Number, ValueFormat
+from harness.game.layouts.ram import check_in_ram
 from harness.game.symbols import Symbol, Symbols
 from harness.support.settings import Section, read_settings
 from harness.support.wording import unknown
@@ -16,7 +20,6 @@ FORMAT = 1
 FORMAT_KEYS = ("fraction_bits", "enum", "flags")
 VALUE_KEYS = ("symbol", "offset", "size", "high_first", "mask", "signed", *FORMAT_KEYS)
 MAX_EMPTY_RANGE = 256
-FIRST_CODE_ADDRESS = 0x6000
 
 
 def load_layout(path: Path | str, symbols: Symbols) -> Layout:
@@ -66,7 +69,7 @@ def _sample_label(top: Section, symbols: Symbols) -> Symbol | None:
         return None
     with top.blame("sample_at"):
         label = symbols[name]
-    if not FIRST_CODE_ADDRESS <= label.value <= 0xFFFF:
+    if not CARTRIDGE_RAM.start <= label.value < PRG_ROM.stop:
         raise top.error(f"{name} (${label.value:04X}) is not a label in the cartridge", "sample_at")
     return label
 
@@ -226,21 +229,23 @@ def _column(
     mask, bits = _number(entry, "mask", symbols, least=1), 8 * len(planes)
     if mask and (mask >> bits or "0" in f"{mask:b}".rstrip("0")):
         raise entry.error(f"must be one run of bits, within the value's {bits}", "mask")
-    meaning = _value_format(entry, mask.bit_count() if mask else bits, symbols)
-    return Column(name, planes, slots, signed, meaning, stride, mask)
+    value_format = _value_format(entry, mask.bit_count() if mask else bits, symbols)
+    return Column(name, planes, slots, signed, value_format, stride, mask)
 
 
-def _value_format(entry: Section, bits: int, symbols: Symbols) -> ValueFormat:
+def _value_format(
+    entry: Section, bits: int, symbols: Symbols
+) -> Callable[[Construct], ValueFormat]:
     if len(given := [key for key in FORMAT_KEYS if key in entry.values]) > 1:
         raise entry.error(f"{given[0]} and {given[1]} do not go together")
     if "enum" in entry.values:
-        return Enum(_members(entry, "enum", symbols))
+        return partial(Enum, members=_members(entry, "enum", symbols))
     if "flags" in entry.values:
-        return Flags(_members(entry, "flags", symbols))
+        return partial(Flags, members=_members(entry, "flags", symbols))
     fraction_bits = entry.get("fraction_bits", int) or 0
     if not 0 <= fraction_bits <= bits:
         raise entry.error(f"must be from 0 to {bits}", "fraction_bits")
-    return Number(fraction_bits)
+    return partial(FixedPoint, fraction_bits=fraction_bits) if fraction_bits else Number
 
 
 def _members(entry: Section, key: str, symbols: Symbols) -> dict[str, int]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from emu import Console
+from emu.hardware import PRG_ROM
 from harness.game.symbols.table import Kind, Symbol
 
 SMALLEST_BANK = 0x2000
@@ -12,7 +13,7 @@ SMALLEST_BANK = 0x2000
 def addresses_of(label: Symbol) -> list[int]:
     """Where the CPU may meet a label."""
     if label.kind == Kind.FLOATING:
-        elsewhere = range(0x8000 + label.value % SMALLEST_BANK, 0x10000, SMALLEST_BANK)
+        elsewhere = PRG_ROM[label.value % SMALLEST_BANK :: SMALLEST_BANK]
         return list(dict.fromkeys([label.value, *elsewhere]))
     return [label.value]
 

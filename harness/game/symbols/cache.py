@@ -16,7 +16,7 @@ from harness.support.errors import HarnessError
 from harness.support.folders import cache_folder
 from harness.support.output import replacing, with_folder
 
-FORMAT = 1
+FORMAT = 2
 SMALLEST_CACHED = 2_000_000  # characters; a smaller file is parsed about as fast
 
 
@@ -29,11 +29,12 @@ def cached(read: Callable[[Path, str], Symbols], path: Path, text: str) -> Symbo
     with suppress(OSError, ValueError):
         stamp, _, body = entry.read_text("ascii").partition("\n")
         if stamp == _stamp(source, body):
-            names, groups = json.loads(body)
-            return Symbols(path, _Packed(names), map(_group, groups), has_lines=True)
+            names, groups, code = json.loads(body)
+            groups = map(_group, groups)
+            return Symbols(path, _Packed(names), groups, debug_text=text, instructions=code)
     symbols = read(path, text)
     names = {name: json.dumps(found) for name, found in symbols.by_last_part.items()}
-    body = json.dumps([names, symbols.groups])
+    body = json.dumps([names, symbols.groups, symbols.instructions])
     with suppress(HarnessError), replacing(with_folder(entry)) as stream:
         stream.write(f"{_stamp(source, body)}\n{body}")
     return symbols

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from emu import Instruction
+from emu import Console, Instruction
+from emu.hardware import NOT_ROM
 from harness.game.symbols.lines import SourceLines
 from harness.game.symbols.table import UNBANKED_PRG_SIZE, Kind, Symbol, Symbols
 
-NOT_ROM = -1
 NEAR = 0x400  # bytes; a label further back than this says nothing about an address
 
 
@@ -19,6 +19,12 @@ class CodeAddress(NamedTuple):
 
     address: int
     offset: int
+
+    @staticmethod
+    def now_at(console: Console, address: int) -> "CodeAddress":
+        """Gives the code at an address, in whichever bank is there now."""
+        offset = console.prg_offset(address)
+        return CodeAddress(address, NOT_ROM if offset is None else offset)
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,8 @@ class Code:
 
     @cached_property
     def lines(self) -> SourceLines | None:
-        return SourceLines(self._symbols.file) if self._symbols.has_lines else None
+        text = self._symbols.debug_text
+        return SourceLines(self._symbols.file, text) if text else None
 
     @cached_property
     def procs(self) -> list[int]:

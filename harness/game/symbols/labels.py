@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from emu.hardware import CARTRIDGE_RAM, PRG_ROM
 from harness.game.symbols.table import Kind, Symbol, Symbols, index
 from harness.support.errors import HarnessError
-from harness.support.text import read_text
 from harness.support.wording import excerpt
 
 HEX = "[0-9A-Fa-f]{1,8}"
@@ -37,31 +37,38 @@ def read_mlb(path: Path, text: str, prg_size: int) -> Symbols:
             address = _likely_address(start, prg_size)
             symbols.append(Symbol(name, address, size, kind=Kind.FLOATING, offset=start))
         elif memory in MESEN_CARTRIDGE_RAM:
-            symbols.append(Symbol(name, 0x6000 + start % 0x2000, size, kind=Kind.LABEL))
+            symbols.append(
+                Symbol(name, CARTRIDGE_RAM[start % len(CARTRIDGE_RAM)], size, kind=Kind.LABEL)
+            )
         elif memory in MESEN_ADDRESSES:
             symbols.append(Symbol(name, start, size, kind=Kind.LABEL))
     return _table(path, symbols)
 
 
-def read_nl(path: Path) -> Symbols:
-    """FCEUX has a file for RAM and one for each bank. Any one of them stands for all."""
+def nl_files(path: Path) -> list[Path]:
+    """Lists the files that go with one of FCEUX's: it has one for RAM and one for each bank."""
     rom_name = path.name.lower().rsplit(".", 2)[0]
+    files = sorted({path, *path.parent.glob("*")})
+    return [
+        f for f in files if (parts := NL_NAME.fullmatch(f.name)) and parts[1].lower() == rom_name
+    ]
+
+
+def read_nl(path: Path, texts: dict[Path, str]) -> Symbols:
     symbols = []
-    for file in sorted({path, *path.parent.glob("*")}):
-        parts = NL_NAME.fullmatch(file.name.lower())
-        if not parts or parts[1] != rom_name:
-            continue
-        for number, size, name in _matches(file, read_text(file), NL_LINE, "$C000#reset#", "\\"):
+    for file, text in texts.items():
+        bank = file.name.lower().split(".")[-2]
+        for number, size, name in _matches(file, text, NL_LINE, "$C000#reset#", "\\"):
             address, offset = int(number, 16), None
-            if parts[2] != "ram" and address >= 0x8000:
-                offset = int(parts[2], 16) * BANK_SIZE + address % BANK_SIZE
+            if bank != "ram" and address >= PRG_ROM.start:
+                offset = int(bank, 16) * BANK_SIZE + address % BANK_SIZE
             length = int(size, 16) if size else None
             symbols.append(Symbol(name, address, length, kind=Kind.LABEL, offset=offset))
     return _table(path, symbols)
 
 
 def _likely_address(offset: int, prg_size: int) -> int:
-    """As on most boards: the last 16 KiB at $C000, and any other bank at $8000."""
+    """Guesses as most boards have it: the last 16 KiB at $C000, and any other bank at $8000."""
     return (0xC000 if offset >= prg_size - BANK_SIZE else 0x8000) + offset % BANK_SIZE
 
 

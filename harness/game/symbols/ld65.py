@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
-from harness.game.symbols.table import ROM_START, Group, Kind, Symbol, Symbols, index
+from emu.hardware import HEADER_SIZE, PRG_ROM
+from harness.game.symbols.table import Group, Kind, Symbol, Symbols, index
 from harness.support.errors import HarnessError
 from harness.support.wording import excerpt
 
@@ -25,7 +26,8 @@ SYMBOL = re.compile(
     r"(?:,def=[\d+]+)?(?:,ref=[\d+]+)?(?:,val=(0x[0-9A-Fa-f]+|\d+))?(?:,seg=(\d+))?,type=(\w+)"
     r"|\n(sym\s.*)"
 )
-HEADER_SIZE = 16
+SPAN = re.compile(r"\nspan\s+id=(\d+),seg=(\d+),start=(\d+),size=(\d+)(,type)?")
+LONGEST_INSTRUCTION = 3
 
 
 def is_debug_file(text: str) -> bool:
@@ -52,7 +54,7 @@ def records(text: str, kind: str) -> dict[str, Record]:
 def prg_offsets(segments: dict[str, Record]) -> dict[str, int]:
     """Where in PRG ROM each segment that runs from there begins, by id."""
     written = [segment for segment in segments.values() if "ooffs" in segment]
-    in_rom = [segment for segment in written if int(segment["start"], 0) >= ROM_START]
+    in_rom = [segment for segment in written if int(segment["start"], 0) >= PRG_ROM.start]
     files = {segment["oname"] for segment in in_rom}
     if len(files) != 1:  # banks that another tool joins, in an order that is not recorded
         return {}
@@ -115,7 +117,22 @@ class _Reader:
         with blaming(self._path):
             self._size_c_variables(symbols)
             groups = [self._group(scope, found) for scope, found in members.items()]
-        return Symbols(self._path, index(symbols.values()), groups, has_lines=True)
+            code = self._instructions()
+        names = index(symbols.values())
+        return Symbols(self._path, names, groups, debug_text=self._text, instructions=code)
+
+    def _instructions(self) -> list[tuple[int, int]]:
+        """Finds them by their spans. Only `.byte` and its kind give a span a type."""
+        sizes: dict[int, int] = {}
+        data = set()
+        for _, segment, start, size, typed in SPAN.findall(self._text):
+            if segment in self._offsets:
+                offset, length = self._offsets[segment] + int(start), int(size)
+                if typed:
+                    data.add(offset)
+                elif 0 < length <= sizes.get(offset, LONGEST_INSTRUCTION) and offset < 1 << 32:
+                    sizes[offset] = length  # a macro's span holds those of its instructions
+        return sorted(each for each in sizes.items() if each[0] not in data)
 
     def _check_whole(self) -> None:
         promised = re.search(r"\ninfo\s.*\bsym=(\d{1,9})", self._text)
@@ -164,7 +181,7 @@ class _Reader:
         """
         in_ram: dict[str, list[str]] = defaultdict(list)
         for id_, symbol in symbols.items():
-            if symbol.kind == Kind.LABEL and symbol.value < ROM_START and self._rows[id_][6]:
+            if symbol.kind == Kind.LABEL and symbol.value < PRG_ROM.start and self._rows[id_][6]:
                 in_ram[self._rows[id_][6]].append(id_)
         for segment, labels in in_ram.items():
             unsized = [

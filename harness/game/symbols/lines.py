@@ -7,7 +7,6 @@ several lines: the macro's, the one that used the macro, and the C that it was c
 import re
 from contextlib import suppress
 from enum import IntEnum
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,15 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.game.symbols.ld65 import blaming, prg_offsets, records
+from harness.game.symbols.ld65 import LONGEST_INSTRUCTION, SPAN, blaming, prg_offsets, records
 from harness.support.errors import HarnessError
-from harness.support.text import read_lines, read_text
+from harness.support.text import read_lines
 
 LINE = re.compile(
     r"\nline\s+id=\d+,file=(\d+),line=(\d+)(?:,type=(\d))?(?:,count=\d+)?,span=([\d+]+)"
 )
-SPAN = re.compile(r"\nspan\s+id=(\d+),seg=(\d+),start=(\d+),size=(\d+)(,type)?")
-LONGEST_INSTRUCTION = 3
 FOLDERS_SEARCHED = 4  # from the debug file's upwards, for the one in which the build ran
 
 
@@ -42,12 +39,20 @@ class SourceLine(NamedTuple):
         return f"{self.file}:{self.number}"
 
 
+def find_source(debug_file: Path, name: str) -> Path | None:
+    """Looks for a file round the debug file and here, since the build's folder is not recorded."""
+    for folder in (*debug_file.resolve().parents[:FOLDERS_SEARCHED], Path.cwd()):
+        with suppress(OSError, ValueError):
+            if (path := folder / name.replace("\\", "/")).is_file():
+                return path.resolve()
+    return None
+
+
 class SourceLines:
     """In the arrays here, each element is one span of one line."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self._path = path
-        text = read_text(path)
         with blaming(path):
             self._files = {
                 int(id_): file["name"].replace("\\", "/")
@@ -96,24 +101,12 @@ class SourceLines:
             lines[line] = lines.get(line, False) or bool(ran[row])
         return dict(sorted(lines.items()))
 
-    def find(self, file: str) -> Path | None:
-        """The file records no folder for the build, so look round the debug file and here."""
-        for folder in self._folders:
-            with suppress(OSError, ValueError):
-                if (folder / file).is_file():
-                    return (folder / file).resolve()
-        return None
-
     def text(self, line: SourceLine) -> str | None:
-        if (path := self.find(line.file)) and line.number > 0:
+        if (path := find_source(self._path, line.file)) and line.number > 0:
             with suppress(HarnessError):
                 for _, text in islice(read_lines(path), line.number - 1, None):
                     return " ".join(text.split())
         return None
-
-    @cached_property
-    def _folders(self) -> list[Path]:
-        return [*self._path.resolve().parents[:FOLDERS_SEARCHED], Path.cwd()]
 
     def _line(self, row: int) -> SourceLine:
         return SourceLine(self._files[int(self._file[row])], int(self._number[row]))

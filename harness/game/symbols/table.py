@@ -1,19 +1,19 @@
 """Looks symbols up by name, whichever kind of file they came from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from emu.hardware import PRG_ROM
 from harness.support.errors import HarnessError
 from harness.support.wording import unknown
 
-__tracebackhide__ = True  # as in harness.game.game
+__tracebackhide__ = True  # as in harness.game
 
 MAX_CANDIDATES_SHOWN = 8
-ROM_START = 0x8000
-UNBANKED_PRG_SIZE = 0x10000 - ROM_START
+UNBANKED_PRG_SIZE = len(PRG_ROM)
 
 
 class Kind(IntEnum):
@@ -67,15 +67,19 @@ class Symbols:
         by_last_part: Mapping[str, list[Symbol]],
         groups: Iterable[Group] = (),
         *,
-        has_lines: bool = False,
+        debug_text: str | None = None,
+        instructions: Sequence[Sequence[int]] = (),
         absence: str | None = None,
     ) -> None:
-        """`absence` says why there are none, to whoever asks for one."""
         self.file = file
         self.by_last_part = by_last_part
         self.groups = list(groups)
-        self.has_lines = has_lines
+        self.debug_text = debug_text
+        """All of ld65's debug file, from which source lines are read when they are wanted."""
+        self.instructions = instructions
+        """The PRG offset and size of each instruction, in order, where the file tells."""
         self.absence = absence
+        """Why there are no symbols, for whoever asks for one."""
 
     def __iter__(self) -> Iterator[Symbol]:
         for symbols in self.by_last_part.values():

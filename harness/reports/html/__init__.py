@@ -1,10 +1,8 @@
-"""One self-contained page about a run of a suite. It has no scripts, and fetches nothing."""
+"""Writes one self-contained page about a run of a suite. It has no scripts, and fetches nothing."""
 
 import base64
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +10,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.reports.html import plots
-from harness.reports.html.evidence import gather
-from harness.suites import Outcome, Result, Suite
+from harness.reports.html.evidence import Evidence, EvidenceCollector
+from harness.suites import Result, Suite
+from harness.support.outcome import Outcome
 from harness.support.output import replacing
-from harness.support.parallel import in_parallel
 from harness.support.wording import count, printable
+
+__all__ = ["EvidenceCollector", "Listing", "write_report"]
 
 
 class Listing(NamedTuple):
-    """A table of a command's own, shown after the failures."""
+    """Holds a table of a command's own, shown after the failures."""
 
     title: str
     headings: Sequence[str]
@@ -34,14 +34,13 @@ def write_report(
     title: str,
     suite: Suite,
     results: Sequence[Result],
+    evidence: Mapping[str, Evidence],
     *,
-    jobs: int = 1,
     checks: Sequence[tuple[str, str, Sequence[str]]] = (),
     listings: Sequence[Listing] = (),
 ) -> None:
-    """Replays each movie once more, for its pictures. A check is a name, a subject and faults."""
-    with closing(in_parallel(partial(gather, suite, suite.build()), results, jobs)) as gathered:
-        recordings = list(zip(results, gathered, strict=True))
+    """Writes the page. `evidence` is by case, and a check is a name, a subject and its faults."""
+    recordings = [(result, evidence.get(result.case.name, Evidence())) for result in results]
     totals = Counter(result.outcome for result in results)
     environment = Environment(
         loader=PackageLoader(__name__, "."),
@@ -67,7 +66,7 @@ def write_report(
 
 
 def _as_text(value: object) -> object:
-    """Escaping keeps a name from being markup. This keeps it from hiding or turning text round."""
+    """Keeps a name from hiding text or turning it round, as escaping keeps it from being markup."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 

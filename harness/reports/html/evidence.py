@@ -1,21 +1,26 @@
-"""Replays one recording for what the page shows of it: pictures, cycles, and fields over time."""
+"""Gathers what the page shows of one recording: pictures, cycles, and fields over time.
+
+The cycles are counted while the movie is checked. The rest comes from short stretches of it,
+which are played again from checkpoints with the picture on.
+"""
 
 import io
 import warnings
 from array import array
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from PIL import Image
 
-from emu import Console
-from harness.game.build import Build
-from harness.movies import Movie
+from emu.hardware import FRAME_CYCLES, HEIGHT, WIDTH
 from harness.overlays import OverlayFrame, OverlayRenderer
-from harness.overlays.canvas import HEIGHT, WIDTH
+from harness.reports.clips import stopping_after
 from harness.reports.html.plots import Plot, cycles_plot, field_plot
-from harness.suites import Outcome, Result, Suite
-from harness.support.errors import CrashError, HarnessError
+from harness.run import Frame, Probe, Run
+from harness.suites import Result
+from harness.support.errors import HarnessError
+from harness.support.outcome import Outcome
 from harness.traces import Difference
 from harness.traces.snapshots import Snapshot, TraceSnapshots
 from harness.traces.trace import GLOBAL, SlotId
@@ -28,7 +33,7 @@ CLOSE_SCALE, CLOSE_WIDTH, CLOSE_HEIGHT = 8, 48, 60
 
 @dataclass
 class Evidence:
-    """Pictures are PNG files."""
+    """Holds its pictures as PNG files."""
 
     frames: int = 0
     last_picture: bytes = b""
@@ -40,84 +45,98 @@ class Evidence:
     plots: list[Plot] = field(default_factory=list)
 
 
-def gather(suite: Suite, build: Build, result: Result) -> Evidence:
-    evidence = Evidence()
-    if result.case.movie:
+class _Work(Probe):
+    kinds = ()
+
+    def __init__(self) -> None:
+        self.cycles = array("i")
+
+    def on_frame(self, frame: Frame) -> None:
+        self.cycles.append(frame.work)
+
+
+class EvidenceCollector:
+    def __init__(self, budget: int | None) -> None:
+        self.by_case: dict[str, Evidence] = {}
+        self._budget = FRAME_CYCLES if budget is None else budget
+
+    @contextmanager
+    def watch(self, run: Run, result: Result) -> Iterator[None]:
+        """Is a watcher for `run_suite`."""
+        with run.attach(work := _Work()):
+            yield
+            with suppress(HarnessError):  # a golden that cannot be read stops the check early
+                run.play(run.frame if run.has_crashed else None)
+        evidence = self.by_case[result.case.name] = Evidence(run.frame, budget=self._budget)
+        if cycles := work.cycles[: run.frame]:
+            evidence.cycles = cycles_plot(cycles, self._budget, result.frame)
+        pictured = run.fork(video=True)
+        pictured.cut(run.frame)
+        pictured.seek(run.frame)
+        evidence.last_picture = _png(Image.fromarray(pictured.console.screen))
         try:
-            _replay(suite, build, suite.movie(result.case.movie), result, evidence)
+            if result.frame is not None:
+                _show_fault(pictured, result, result.frame, evidence)
         except HarnessError as error:  # one recording's pictures must not cost the page
-            if result.outcome is not Outcome.ERROR:  # if it is, the result already says why
-                warnings.warn(f"the report has no pictures of it: {error}", stacklevel=1)
-    return evidence
+            warnings.warn(f"the report has no picture of the fault: {error}", stacklevel=1)
 
 
-def _replay(suite: Suite, build: Build, movie: Movie, result: Result, evidence: Evidence) -> None:
-    console = Console(suite.rom, power_on=movie.power_on(suite.power_on))
-    failed = result.outcome is Outcome.FAILED
-    differences = result.diff.differences if failed and result.diff else []
+def _show_fault(run: Run, result: Result, wrong: int, evidence: Evidence) -> None:
+    differences = (
+        result.diff.differences if result.diff and result.outcome is Outcome.FAILED else []
+    )
     golden = TraceSnapshots(result.case.golden) if differences else None
-    view = OverlayRenderer(build, console, golden=golden, budget=suite.frame_budget)
-    view.choose(["cycles"])
-    values = list(filter(_is_of_a_value, differences))
-    histories = [_History(difference) for difference in values[:MOST_PLOTS]]
-    cycles = array("i")
-    with suppress(CrashError):  # the result tells of it, and the pictures lead up to it
-        for frame in view.follow(movie, range(movie.length())):
-            cycles.append(view.cycles.latest)
-            if watching := [history for history in histories if frame in history.frames]:
-                sight = view.sight()
-                for history in watching:
-                    history.add(sight)
-            if frame == result.frame:
-                _picture_fault(view, evidence)
-    evidence.frames, evidence.budget = len(cycles), view.cycles.budget
-    evidence.last_picture = _png(Image.fromarray(console.screen))
-    evidence.cycles = cycles_plot(cycles, evidence.budget, result.frame) if cycles else None
+    renderer = OverlayRenderer(run, golden=golden)
+    renderer.choose_available("boxes", "expected")
+    values = [each for each in differences if each.frame is not None and (each.table or each.field)]
+    histories = [_History(difference, run) for difference in values[:MOST_PLOTS]]
+    plotted = histories[0].frames if histories else range(0)
+    # The first wrong frame may be a lag frame, long before any value differs.
+    for frames in (
+        [plotted] if wrong in plotted else filter(None, [range(wrong, wrong + 1), plotted])
+    ):
+        for number in stopping_after(run, frames):
+            frame = renderer.latest.read()
+            for history in histories if frames is plotted else ():
+                history.add(frame)
+            if number == wrong:
+                _picture_fault(renderer, frame, evidence)
     evidence.plots = [history.plot() for history in histories]
 
 
-def _is_of_a_value(difference: Difference) -> bool:
-    return difference.frame is not None and bool(difference.table or difference.field)
-
-
 class _History:
-    """One field's expected and actual values, around the frame at which they part."""
+    """Keeps one field's expected and actual values, around the frame at which they part."""
 
-    def __init__(self, difference: Difference) -> None:
+    def __init__(self, difference: Difference, run: Run) -> None:
         self._difference, self._frame = difference, difference.frame or 0
         self._owner = SlotId(difference.table, difference.slot or 0) if difference.table else GLOBAL
-        self.frames = range(max(0, self._frame - FRAMES_AROUND), self._frame + FRAMES_AROUND)
+        stop = min(self._frame + FRAMES_AROUND, len(run.inputs))
+        self.frames = range(max(0, self._frame - FRAMES_AROUND), stop)
         self._series: dict[str, list[str | None]] = {"actual": [], "expected": []}
 
-    def add(self, sight: OverlayFrame) -> None:
-        self._series["actual"].append(self._value(sight.scene) if sight.is_sampled else None)
-        self._series["expected"].append(self._value(sight.expected) if sight.expected else None)
+    def add(self, frame: OverlayFrame) -> None:
+        self._series["actual"].append(self._value(frame.values) if frame.is_sampled else None)
+        self._series["expected"].append(self._value(frame.expected) if frame.expected else None)
 
     def plot(self) -> Plot:
         return field_plot(self._difference.what, self.frames.start, self._series, self._frame)
 
-    def _value(self, scene: Snapshot) -> str | None:
+    def _value(self, values: Snapshot) -> str | None:
         if self._difference.field is None:
-            return "live" if self._owner in scene else "empty"
-        return scene.get(self._owner, {}).get(self._difference.field)
+            return "live" if self._owner in values else "empty"
+        return values.get(self._owner, {}).get(self._difference.field)
 
 
-def _picture_fault(view: OverlayRenderer, evidence: Evidence) -> None:
-    before = [overlay.name for overlay in view.on]
-    view.choose(
-        name for name in ("boxes", "expected") if not view.overlays[name].missing_requirement
-    )
-    sight = view.sight()
-    evidence.wrong_picture = _png(view.paint(SCALE, panel=False).image)
-    evidence.has_boxes = bool(sight.boxes or sight.expected_boxes)
-    if box := next((box for box in sight.wrong_boxes.values() if box.on_screen), None):
+def _picture_fault(renderer: OverlayRenderer, frame: OverlayFrame, evidence: Evidence) -> None:
+    evidence.wrong_picture = _png(renderer.paint(SCALE, panel=False).image)
+    evidence.has_boxes = bool(frame.boxes or frame.expected_boxes)
+    if box := next((box for box in frame.wrong_boxes.values() if box.on_screen), None):
         x, y = box.centre
         left = max(0, min(round(x - CLOSE_WIDTH / 2), WIDTH - CLOSE_WIDTH))
         top = max(0, min(round(y - CLOSE_HEIGHT / 2), HEIGHT - CLOSE_HEIGHT))
         left, top, w, h = (CLOSE_SCALE * n for n in (left, top, CLOSE_WIDTH, CLOSE_HEIGHT))
-        enlarged = view.paint(CLOSE_SCALE, panel=False).image
+        enlarged = renderer.paint(CLOSE_SCALE, panel=False).image
         evidence.close_up = _png(enlarged.crop((left, top, left + w, top + h)))
-    view.choose(before)
 
 
 def _png(image: Image.Image) -> bytes:

@@ -2,7 +2,6 @@
 
 import pytest
 
-from emu import Console
 from harness.game.build import Build
 from harness.lab import ROM, SUITE, rules
 from harness.lab.observer import open_lab
@@ -11,7 +10,7 @@ from harness.lab.updates import watching
 from harness.movies import load_movie
 from harness.overlays import OverlayRenderer
 from tests.harness import toy
-from tests.harness.kit import fm2, put
+from tests.harness.kit import fm2, play, put, run_of
 
 
 def played(path):
@@ -28,14 +27,14 @@ def played(path):
         lab.console.hook(lab.symbols.value("update::done"), note_done),
         lab.console.record_visits([lab.symbols.value("probe")]) as visits,
     ):
-        for _ in movie.play(lab.console):
+        for _ in play(movie, lab.console):
             pass
     build = Build(ROM, SUITE / "layout.toml")
     pairs, probes = collision_overlays(build)
-    view = OverlayRenderer(build, Console(ROM), extra=[pairs, probes])
+    view = OverlayRenderer(run_of(build, path, video=True), extra=[pairs, probes])
     view.choose(["pairs", "probes"])
     by_frame = dict(zip(done, updates, strict=True))
-    for frame in view.follow(movie, range(movie.length())):
+    for frame, *_ in view.run.frames():
         if frame in by_frame:
             view.paint(1)
             assert len(probes.probes) == done[frame]

@@ -11,6 +11,7 @@ from harness.lab.observer import open_lab
 from harness.lab.rules import MAX_SPEED, PIXEL
 from harness.lab.updates import watching
 from harness.movies import load_movie
+from tests.harness.kit import play
 
 NAMES = sorted(path.stem for path in SUITE.glob("*.fm2"))
 PLAYER = 0
@@ -20,8 +21,7 @@ PLAYER = 0
 def played(name):
     game = open_lab()
     with watching(game) as updates:
-        for row in load_movie(SUITE / f"{name}.fm2").rows():
-            row.run_frame(game.console)
+        list(play(load_movie(SUITE / f"{name}.fm2"), game.console))
     return updates
 
 
@@ -165,7 +165,7 @@ def test_no_frame_lags_except_while_a_room_loads(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_ram_fill_and_alignment_make_no_difference(name):
     """All of the console's RAM but the stack, at the end of every update, and on which frame."""
-    symbols, rows = open_lab().symbols, list(load_movie(SUITE / f"{name}.fm2").rows())
+    symbols, movie = open_lab().symbols, load_movie(SUITE / f"{name}.fm2")
 
     def states(ram, alignment):
         console = Console(ROM, video=False, power_on=PowerOn(ram, 1, alignment))
@@ -175,8 +175,7 @@ def test_ram_fill_and_alignment_make_no_difference(name):
             seen.append((console.frame, memory[:0x100], memory[0x200:0x800]))
 
         with console.hook(symbols.value("update::done"), look):
-            for row in rows:
-                row.run_frame(console)
+            list(play(movie, console))
         return seen
 
     expected = states("zeros", 0)

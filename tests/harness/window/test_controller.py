@@ -12,22 +12,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from emu import FRAME_RATE, Button, Console, PowerOn
+from emu import Button, Console, PowerOn
 from harness.game.build import Build
 from harness.lab import ROM, SUITE
 from harness.movies import Input, Recorder, load_movie
 from harness.overlays import OverlayRenderer
-from harness.window import timeline
+from harness.run import Recording, Run, Start
 from harness.window.bindings import load_bindings
 from harness.window.controller import FAST, REPEAT_DELAY, REPEAT_EVERY, PlaybackController
 from harness.window.controls import KEYBOARD, Controls
 from harness.window.fitting import Fit, fit
 from harness.window.saves import Saves
-from harness.window.session import Session
+from harness.window.session import SPACING, Session
 from harness.window.slots import read_slot
 from harness.window.sound import SoundQueue
 from tests.harness import toy
-from tests.harness.kit import SAMPLES, enlarged, put
+from tests.harness.kit import SAMPLES, enlarged, play, put
 
 RECORDING = Path("recording.fm2")
 WALK = [Input()] * 5 + [Input(Button.RIGHT)] * 45
@@ -36,25 +36,28 @@ pytestmark = pytest.mark.usefixtures("toy_folder")
 
 
 class Player:
-    def __init__(self, build=None, movie=(), record=False, power_on=None, offset=1, **deck):
+    def __init__(self, build=None, movie=(), record=False, power_on=None, offset=1, **controller):
         self.build = build or Build(Path("game.nes"), Path("layout.toml"))
-        self.console = Console(self.build.rom, audio=True, power_on=power_on)
-        view = OverlayRenderer(self.build, self.console)
-        self.session = Session(self.console, view, movie, start_offset=offset)
+        recording = Recording(Start(power_on or PowerOn(), offset=offset), tuple(movie))
+        run = Run(self.build, recording, spacing=SPACING)
+        self.console = run.console
+        self.console.video = self.console.audio = True
+        view = OverlayRenderer(run)
+        self.session = Session(view)
         if record:
             self.session.recorder = Recorder(RECORDING, self.console, "gäme", offset)
         keys = {name: overlay.key for name, overlay in view.overlays.items()}
         self.controls = Controls(load_bindings(None, (), keys))
-        self.deck = PlaybackController(
-            self.session, self.controls, Saves(self.build.rom, Path()), **deck
+        self.controller = PlaybackController(
+            self.session, self.controls, Saves(self.build.rom, Path()), **controller
         )
-        self.deck.tick()
+        self.controller.tick()
 
     def hold(self, keys, ticks=1):
         for key in keys.split():
             self.controls.press(KEYBOARD, key)
         for _ in range(ticks):
-            self.deck.tick()
+            self.controller.tick()
         self.controls.release_all(KEYBOARD)
         return self
 
@@ -64,20 +67,20 @@ class Player:
         return self
 
     def picture(self):
-        image, zoom = self.deck.picture(Fit(2, 1))
+        image, zoom = self.controller.picture(Fit(2, 1))
         return enlarged(np.asarray(image), zoom)
 
     def assert_the_recording_leads_here(self):
         movie = load_movie(RECORDING)
-        replayed = Console(self.build.rom, audio=True, power_on=movie.power_on(PowerOn()))
-        assert len(list(movie.play(replayed))) == self.session.frames
+        replayed = Console(self.build.rom, audio=True, power_on=PowerOn(movie.ram))
+        assert len(list(play(movie, replayed))) == self.session.frames
         assert replayed.save_state() == self.console.save_state()
 
 
 def test_pause_step_and_fast_forward():
     player = Player().hold("", 9).tap("P").hold("", 30)
     assert player.session.frames == 10
-    assert player.deck.status[0] == "paused at frame 9"
+    assert player.controller.status[0] == "paused at frame 9"
     assert player.hold("RIGHT PERIOD").console.memory[0x304] == 41
     assert player.tap("COMMA").console.memory[0x304] == 40
     assert player.hold("PERIOD", REPEAT_DELAY + 2 * REPEAT_EVERY + 1).session.frames == 10 + 4
@@ -90,8 +93,8 @@ def test_help_stops_the_game_and_escape_closes_it_first():
     plain = player.picture()
     assert player.tap("F1").hold("", 5).session.frames == 10
     assert not np.array_equal(player.picture(), plain)
-    assert not player.tap("ESCAPE").deck.quitting
-    assert player.tap("ESCAPE").deck.quitting
+    assert not player.tap("ESCAPE").controller.quitting
+    assert player.tap("ESCAPE").controller.quitting
 
 
 def test_rewinding_passes_through_the_very_states_that_play_did():
@@ -102,24 +105,23 @@ def test_rewinding_passes_through_the_very_states_that_play_did():
     for state in reversed(states):
         assert player.hold("BACKSPACE").console.save_state() == state
     assert player.hold("BACKSPACE", 3).session.frames == 1
-    assert player.deck.message == "cannot rewind further"
+    assert player.controller.message == "cannot rewind further"
     assert player.hold("", 59).console.save_state() == states[-1], "the movie plays on"
 
 
-def test_rewind_goes_back_minutes_in_bounded_memory():
-    player = Player()
-    frames = round(timeline.REWIND_SECONDS * FRAME_RATE)
-    assert frames > 3600
+def test_rewind_goes_back_to_the_start_in_bounded_memory(monkeypatch):
+    monkeypatch.setattr("harness.run.checkpoints.MOST_BYTES", 200_000)
+    player = Player().hold("RIGHT", 20)
+    early = player.console.save_state()
     tracemalloc.start()
     try:
-        player.deck.tick(frames + 100)
-        full, _ = tracemalloc.get_traced_memory()
-        player.deck.tick(2000)
-        grown = tracemalloc.get_traced_memory()[0] - full
+        player.controller.tick(8000)
+        grown = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()
-    assert grown < 2000 * 30, "only the input grows, by a reference a frame"
-    assert player.session.rewind(frames - 2 * timeline.SPACING)
+    assert grown < 200_000 * 1.3 + 8000 * 30, "the checkpoints, and a reference a frame"
+    assert player.session.rewind(8000)
+    assert player.console.save_state() == early
     assert not player.session.rewind(100)
 
 
@@ -141,7 +143,7 @@ def test_whatever_is_pressed_the_recording_replays_to_the_same_state(moves, offs
 
 def test_rewinding_a_recording_cuts_the_movie_that_it_extends():
     player = Player(movie=WALK, record=True).hold("", 29).hold("BACKSPACE", 10).hold("LEFT", 3)
-    assert list(load_movie(RECORDING).rows()) == WALK[:20] + [Input(Button.LEFT)] * 3
+    assert list(load_movie(RECORDING).rows) == WALK[:20] + [Input(Button.LEFT)] * 3
     player.assert_the_recording_leads_here()
 
 
@@ -153,7 +155,7 @@ def test_taking_over_from_a_movie():
 
 def test_pause_at_stops_after_that_frame():
     player = Player(movie=WALK * 20, pause_at=777).hold("", 20)
-    assert (player.session.frames, player.deck.paused) == (778, True)
+    assert (player.session.frames, player.controller.paused) == (778, True)
     assert Player(movie=WALK, pause_at=0).hold("", 3).session.frames == 1
 
 
@@ -161,7 +163,7 @@ def test_a_slot_outlasts_its_sitting_and_loading_can_be_undone():
     saved = Player().hold("RIGHT", 30).tap("P 3 F5").console.save_state()
     player = Player(record=True).hold("X", 50).tap("P")
     left = player.console.save_state()
-    assert player.tap("F9").deck.message == "slot 1 is empty"
+    assert player.tap("F9").controller.message == "slot 1 is empty"
     assert player.tap("3 F9").console.save_state() == saved
     player.assert_the_recording_leads_here()
     assert player.tap("0 F9").console.save_state() == left
@@ -173,7 +175,7 @@ def test_a_slot_of_the_first_format_loads():
     put(Path("game.slot1"), (SAMPLES / "game-v1.slot").read_bytes())
     player = Player(record=True).tap("P F9")
     assert (player.session.frames, player.console.memory[0x304]) == (31, 67)
-    assert load_movie(RECORDING).length() == 31
+    assert len(load_movie(RECORDING).rows) == 31
 
 
 def test_a_recording_refuses_a_slot_that_it_could_not_lead_to():
@@ -217,7 +219,7 @@ def test_a_bad_slot_is_a_message_and_changes_nothing(spoil, cause):
     player = Player(record=True).hold("", 10).tap("P")
     with pytest.warns(UserWarning, match=cause):
         player.tap("F9")
-    assert cause in player.deck.message
+    assert cause in player.controller.message
     assert player.session.frames == 11
     player.assert_the_recording_leads_here()
 
@@ -230,12 +232,12 @@ def test_a_slot_is_replaced_whole_or_not_at_all(monkeypatch):
     monkeypatch.setattr("os.fsync", full)
     with pytest.warns(UserWarning, match="No space left"):
         player.tap("F5")
-    assert len(read_slot(Path("game.slot1")).moment.rows) == 10
+    assert len(read_slot(Path("game.slot1")).rows) == 10
 
 
 def test_a_screenshot_is_the_consoles_picture_and_replaces_no_file():
     player = Player(Build(ROM)).hold("", 20).tap("P F12 F12")
-    assert player.deck.message == "wrote lab-20-2.png"
+    assert player.controller.message == "wrote lab-20-2.png"
     for name in ("lab-20.png", "lab-20-2.png"):
         assert np.array_equal(Image.open(name), player.console.screen)
 
@@ -246,14 +248,21 @@ def test_an_overlay_switched_on_while_paused_shows_what_it_would_have():
     just_now = Player(build, movie=WALK).hold("", 45).tap("P").hold("BACKSPACE", 6)
     just_now.tap("F2 F3 F4").hold("", 200)
     assert all_along.session.frames == just_now.session.frames == 40
-    assert all_along.session.view.sight() == just_now.session.view.sight()
-    assert all_along.session.view.cycles.latest == just_now.session.view.cycles.latest > 0
-    assert just_now.picture().shape == (480, 512 + just_now.session.view.panel_width, 3)
+    assert all_along.session.renderer.latest.read() == just_now.session.renderer.latest.read()
+    assert (
+        all_along.session.renderer.overlays["cycles"].latest
+        == just_now.session.renderer.overlays["cycles"].latest
+        > 0
+    )
+    assert just_now.picture().shape == (480, 512 + just_now.session.renderer.panel_width, 3)
 
 
 def test_an_overlay_that_the_game_cannot_have_says_why():
     player = Player(Build(Path("game.nes"))).tap("F3")
-    assert (player.deck.message, player.session.view.on) == ("the table overlay needs a layout", [])
+    assert (player.controller.message, player.session.renderer.on) == (
+        "the table overlay needs a layout",
+        [],
+    )
 
 
 def test_only_play_at_normal_speed_is_heard():

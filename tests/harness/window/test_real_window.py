@@ -22,7 +22,7 @@ from harness.movies import Input, load_movie
 from harness.support.folders import config_folder, data_folder
 from harness.window.slots import read_slot
 from tests.harness import toy
-from tests.harness.kit import enlarged, fm2, put
+from tests.harness.kit import enlarged, fm2, play, put
 from tests.harness.toy import BOOT
 from tests.harness.window.desktop import PLAY, SCREEN_HEIGHT, SCREEN_WIDTH, start_desktop
 
@@ -49,7 +49,7 @@ def wait_for_rows(desktop, start, count, path=RECORDING):
 
 
 def recorded():
-    return list(load_movie(RECORDING).rows())
+    return list(load_movie(RECORDING).rows)
 
 
 def test_keys_move_the_labs_player_and_the_recording_replays(desktop):
@@ -67,7 +67,7 @@ def test_keys_move_the_labs_player_and_the_recording_replays(desktop):
     game = Game.open(ROM)
     first_press = recorded().index(Input(Button.RIGHT))
     player_x, seen_at = [], []
-    for _ in load_movie(RECORDING).play(game.console):
+    for _ in play(load_movie(RECORDING), game.console):
         player_x.append(game.read("actor_x")[0])
         screen = enlarged(game.console.screen, SCALE)
         if any(np.array_equal(screen, picture) for picture in pictures):
@@ -95,8 +95,8 @@ def test_record_rewind_record_on_and_close_replays_to_the_same_ram(desktop):
 
     assert not any(row.pad1 & Button.A for row in recorded())
     in_the_window, headless = Console(ROM), Console(ROM, video=False)
-    in_the_window.load_state(read_slot(data_folder() / "lab.slot1").moment.state)
-    for _ in load_movie(RECORDING).play(headless):
+    in_the_window.load_state(read_slot(data_folder() / "lab.slot1").checkpoint.state)
+    for _ in play(load_movie(RECORDING), headless):
         pass
     assert headless.cycle == in_the_window.cycle
     assert headless.memory[:0x800] == in_the_window.memory[:0x800]
@@ -164,7 +164,7 @@ def test_a_movie_is_replayed_and_extended(desktop):
     movie = put(Path("movie.fm2"), fm2(*rows, header="RAMInitOption 1\n"))
     with desktop.play("game.nes", "--movie", movie, "--frames", "10", *RECORD):
         assert desktop.outcome() == (0, "wrote recording.fm2: 10 frames\n", "")
-    assert recorded() == [*load_movie(movie).rows(), *[Input()] * 3]
+    assert recorded() == [*load_movie(movie).rows, *[Input()] * 3]
     assert load_movie(RECORDING).ram == "ones"
 
 

@@ -1,0 +1,75 @@
+"""Turns a command's `DIR|ROM`, `MOVIE` and the options that go with them into runs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from harness.game.build import Build
+from harness.movies import Movie
+from harness.run import Recording
+from harness.suites import Suite, load_suite, suite_for
+from harness.suites.folder import find_movie
+from harness.support.errors import HarnessError
+from harness.support.output import check_output
+from harness.support.parallel import in_parallel, usable_cores
+
+Answer = TypeVar("Answer")
+
+
+class Subject:
+    def __init__(
+        self,
+        target: Path,
+        movie: Path | None = None,
+        layout: Path | None = None,
+        symbols: Path | None = None,
+        start_offset: int | None = None,
+        *,
+        watch: tuple[str, ...] = (),
+        suite: Suite | None = None,
+    ) -> None:
+        """`suite` replaces the settings that `target` gives."""
+        self.target, self._start_offset = target, start_offset
+        self.suite = suite = (suite or suite_for(target)).using(layout, symbols)
+        self.build = Build(suite.rom, None if watch else suite.layout, suite.symbols, watch)
+        self.movie = suite.movie(find_movie(target, movie), start_offset) if movie else None
+
+    @property
+    def movies(self) -> list[Movie]:
+        """Gives the movie that was named, or else all of the suite's."""
+        if self.movie:
+            return [self.movie]
+        if not self.target.is_dir():
+            raise HarnessError("give a movie after the ROM, or a suite's folder", self.target)
+        paths = [case.movie for case in load_suite(self.target).cases if case.movie]
+        return [self.suite.movie(path, self._start_offset) for path in paths]
+
+    @property
+    def recording(self) -> Recording:
+        """Gives the named movie's, or else one with no input yet."""
+        if self.movie:
+            return self.suite.recording(self.movie)
+        return Recording(replace(self.suite.start, offset=self._start_offset or 0))
+
+    @property
+    def notes(self) -> list[str]:
+        """Gives none in a suite, whose movies are meant to outlive the build they were made on."""
+        if self.movie is None or self.target.is_dir():
+            return []
+        return self.movie.notes(self.build.cartridge, self.target)
+
+    def check_output(self, path: Path, suffix: str, *inputs: Path | None) -> None:
+        check_output(path, suffix, [*self.build.sources, *inputs])
+
+    def for_each_movie(
+        self, analyse: Callable[[Recording], Answer]
+    ) -> Iterator[tuple[str, Answer]]:
+        """Gives each movie's name and answer, from all cores."""
+        movies = self.movies
+        answers = in_parallel(analyse, list(map(self.suite.recording, movies)), usable_cores())
+        click.get_current_context().with_resource(closing(answers))
+        return zip([movie.path.stem for movie in movies], answers, strict=True)

@@ -1,0 +1,72 @@
+"""Notices symbols that are of another build. With them a test would watch the wrong bytes."""
+
+import warnings
+from datetime import timedelta
+
+import numpy as np
+
+from emu import Cartridge, Instruction
+from harness.game.symbols.files import SymbolFile
+from harness.game.symbols.ld65 import records
+from harness.game.symbols.lines import find_source
+from harness.game.symbols.table import Symbols
+from harness.support.errors import HarnessError
+
+ADVICE = "write the symbols with each build, as ld65 --dbgfile does"
+SAME_STEP = 0.25  # seconds; files of one link, or of one checkout, are closer together
+PLAINLY_OLDER = 30  # seconds; a step after the linker may take some
+# Instructions are looked at in runs. Of a run that has moved, about 60% have another size.
+RUN_LENGTH, MOST_WRONG, LEAST_OF_EACH_SIZE = 24, 6, 2
+SHIFTS = np.arange(-2048, 2048)
+INSTRUCTION_SIZES = np.array(
+    [len(Instruction.decode(bytes([n, 0, 0]), 0).code) for n in range(256)]
+)
+
+
+def check_symbols_fit(
+    file: SymbolFile, symbols: Symbols, cartridge: Cartridge, built_at: float
+) -> None:
+    """Refuses symbols that cannot be this ROM's, and warns of those that are only old."""
+    age = built_at - file.written_at
+    cause = _mismatch(symbols, cartridge)
+    if not cause and age > SAME_STEP and (source := _source_changed_since(file, built_at)):
+        cause = f"{source} was changed after they were written, and the ROM built after that"
+    if cause:
+        cause = f"these are not the symbols of {cartridge.name}: {cause}; {ADVICE}"
+        raise HarnessError(cause, file.path)
+    if age > PLAINLY_OLDER:
+        older = f"{timedelta(seconds=round(age))} older than {cartridge.name}"
+        warnings.warn(f"{file.path}: {older}, so it may be stale; {ADVICE}", stacklevel=1)
+
+
+def _mismatch(symbols: Symbols, cartridge: Cartridge) -> str | None:
+    prg = np.frombuffer(cartridge.prg, np.uint8)
+    if symbols.debug_text is None:
+        offsets = [symbol.offset for symbol in symbols if symbol.offset is not None]
+        beyond = 2 * sum(offset > len(prg) for offset in offsets) > len(offsets)
+        return "most of their labels lie past the end of its PRG ROM" if beyond else None
+    if cartridge.trainer:  # which shifts every offset
+        return None
+    listed = np.array(symbols.instructions, np.int64).reshape(-1, 2)
+    runs = listed[: len(listed) - len(listed) % RUN_LENGTH].reshape(-1, RUN_LENGTH, 2)
+    # Tables from `.lobytes` and its kind pass for instructions too, but have one size.
+    counts = [(runs[:, :, 1] == size).sum(axis=1) for size in (1, 2, 3)]
+    starts, sizes = runs[np.min(counts, axis=0) >= LEAST_OF_EACH_SIZE].transpose(2, 0, 1)
+    in_rom = INSTRUCTION_SIZES[prg]
+    wrong = np.flatnonzero((in_rom.take(starts, mode="clip") != sizes).sum(axis=1) > MOST_WRONG)
+    for run in wrong[:RUN_LENGTH]:
+        fits = (in_rom.take(starts[run] + SHIFTS[:, None], mode="clip") == sizes[run]).all(axis=1)
+        if fits.any():
+            return f"the code that they put at PRG offset ${starts[run, 0]:X} has moved"
+    return "they describe other code" if 2 * len(wrong) > len(starts) else None
+
+
+def _source_changed_since(file: SymbolFile, built_at: float) -> str | None:
+    for source in records(file.texts[file.path], "file").values():
+        if path := find_source(file.path, source.get("name", "")):
+            now = path.stat()
+            if file.written_at < now.st_mtime <= built_at and str(now.st_size) != source.get(
+                "size"
+            ):
+                return source["name"]
+    return None

@@ -1,0 +1,46 @@
+"""Holds all that decides, besides the ROM, where a run leads. It is plain data."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from emu import Cartridge, Chips, Console, PowerOn
+from harness.movies import Input, Movie
+
+
+@dataclass(frozen=True)
+class Start:
+    """Says how the console is switched on."""
+
+    power_on: PowerOn = field(default_factory=PowerOn)
+    chips: Chips = field(default_factory=Chips)
+    offset: int = 0
+    """Rows for which the console stands still after power-on or reset; if negative, frames that
+    it runs before the first. FCEUX, for one, takes a frame longer to reach its first vblank."""
+
+    def console(self, cartridge: Cartridge, video: bool = False, audio: bool = False) -> Console:
+        return Console(cartridge, video, audio, power_on=self.power_on, chips=self.chips)
+
+    def __str__(self) -> str:
+        """Words it as traces and slots do. Chips and the offset show only if they are unusual."""
+        usual = asdict(Chips())
+        settings = asdict(self.power_on)
+        settings |= {key: value for key, value in asdict(self.chips).items() if value != usual[key]}
+        settings |= {"start-offset": self.offset} if self.offset else {}
+        return " ".join(f"{key}={value}" for key, value in settings.items()).lower()
+
+
+@dataclass(frozen=True)
+class Recording:
+    start: Start = field(default_factory=Start)
+    inputs: tuple[Input, ...] = ()
+    """Row k is held during frame k."""
+    file: Path | None = field(default=None, compare=False)
+    """Where it came from, for messages."""
+
+    @staticmethod
+    def of(movie: Movie, usual: Start) -> "Recording":
+        """Starts a movie as it says itself, and otherwise in the usual way."""
+        power_on = usual.power_on
+        if movie.ram:
+            power_on = replace(power_on, ram=movie.ram, seed=movie.seed)
+        return Recording(Start(power_on, usual.chips, movie.start_offset), movie.rows, movie.path)

@@ -1,0 +1,96 @@
+"""Reads `suite.toml`, and supplies what it leaves out from the files beside it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+from emu import Chips, PowerOn
+from harness.movies import MAX_START_OFFSET
+from harness.run import Start
+from harness.suites.suite import Suite
+from harness.support.errors import HarnessError
+from harness.support.settings import Section, read_settings
+
+FORMAT = 1
+SETTINGS_NAME = "suite.toml"
+LAYOUT_NAME = "layout.toml"
+KEYS = (
+    "format",
+    "rom",
+    "layout",
+    "symbols",
+    "start_offset",
+    "power_on",
+    "chips",
+    "budgets",
+    "check",
+)
+
+Settings = TypeVar("Settings", PowerOn, Chips)
+
+
+def load_settings(folder: Path, rom: Path | None = None) -> Suite:
+    """Loads a suite without its cases, so the folder need hold no movie. `rom` replaces its own."""
+    files = files_in(folder)
+    by_name = {path.name.lower(): path for path in files}
+    settings = Section({}, folder / SETTINGS_NAME)
+    if SETTINGS_NAME in by_name:
+        settings = read_settings(by_name[SETTINGS_NAME], FORMAT)
+        settings.allow(*KEYS)
+    start_offset = settings.get("start_offset", int)
+    if abs(start_offset or 0) > MAX_START_OFFSET:
+        raise settings.error(f"must be within {MAX_START_OFFSET} of 0", "start_offset")
+    return Suite(
+        folder,
+        rom=rom or _named_file(settings, "rom") or _only_rom(folder, files),
+        layout=_named_file(settings, "layout") or by_name.get(LAYOUT_NAME),
+        symbols=_named_file(settings, "symbols"),
+        start=Start(
+            _console_settings(settings.section("power_on"), PowerOn),
+            _console_settings(settings.section("chips"), Chips),
+        ),
+        start_offset=start_offset,
+        budgets=settings.section("budgets") if settings.get("budgets", dict) else None,
+        checks=settings.section("check"),
+    )
+
+
+def files_in(folder: Path) -> list[Path]:
+    try:
+        # Hidden files are editors' locks and macOS's `._` twins, never movies.
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except NotADirectoryError:
+        raise HarnessError("this is a file; a suite is a folder of movies", folder) from None
+    except OSError as error:
+        raise HarnessError(f"cannot read: {error.strerror}", folder) from error
+
+
+def _named_file(settings: Section, key: str) -> Path | None:
+    name = settings.get(key, str)
+    if name is None:
+        return None
+    path = settings.file.parent / name.replace("\\", "/")  # a suite made on Windows runs anywhere
+    if not path.is_file():
+        raise settings.error(f"there is no file {path}", key)
+    return path
+
+
+def _only_rom(folder: Path, files: list[Path]) -> Path:
+    roms = [path for path in files if path.suffix.lower() == ".nes"]
+    if len(roms) == 1:
+        return roms[0]
+    found = f"several ROMs ({', '.join(rom.name for rom in roms)})" if roms else "no ROM"
+    advice = f'name one in {SETTINGS_NAME}, with the lines format = {FORMAT} and rom = "game.nes"'
+    raise HarnessError(f"{found} in this folder; {advice}", folder)
+
+
+def _console_settings(section: Section, kind: type[Settings]) -> Settings:
+    """Takes the keys, and their types, from the console's own defaults."""
+    defaults = asdict(kind())
+    section.allow(*defaults)
+    for key, default in defaults.items():
+        section.get(key, type(default))
+    try:
+        return kind(**section.values)
+    except ValueError as error:
+        raise section.error(str(error)) from error

@@ -1,0 +1,51 @@
+"""Opens the window on a run, with its saves, its sound and its recording, and plays to the end."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.movies import Recorder
+from harness.overlays import OverlayRenderer
+from harness.support.errors import CrashError, HarnessError
+from harness.support.folders import config_folder
+from harness.support.wording import printable
+from harness.window.bindings import KEYS_NAME
+from harness.window.controller import PlaybackController
+from harness.window.loop import Window
+from harness.window.saves import Battery, Saves
+from harness.window.session import Session
+from harness.window.speaker import open_speaker
+
+
+@dataclass(frozen=True)
+class WindowOptions:
+    record: Path | None
+    frames: int | None
+    pause_at: int | None
+    keys: Path | None
+    full_screen: bool
+
+
+def launch(renderer: OverlayRenderer, saves: Saves, options: WindowOptions) -> Session:
+    run, record, keys = renderer.run, options.record, options.keys
+    console, rom = run.console, run.build.rom
+    if keys is None and (config_folder() / KEYS_NAME).exists():
+        keys = config_folder() / KEYS_NAME
+    with ExitStack() as stack:
+        battery = None
+        if console.battery and not (run.inputs or record):  # a movie begins with a blank one
+            battery = stack.enter_context(Battery(console, saves))
+        session = Session(renderer, options.frames, from_battery=bool(battery and battery.loaded))
+        window = Window(stack, printable(f"{rom.name} - nes-harness"), renderer, keys)
+        if record:  # only now, so that a window that fails to open costs no older recording
+            recorder = Recorder(record, console, rom.stem, run.start.offset)
+            session.recorder = stack.enter_context(recorder)
+        sound = stack.enter_context(open_speaker()) if console.audio else None
+        controller = PlaybackController(session, window.controls, saves, sound, options.pause_at)
+        controller.full_screen = options.full_screen
+        try:
+            window.run(controller, battery)
+        except CrashError as error:
+            kept = f"; {record} leads up to it" if record else ""
+            raise HarnessError(error.cause + kept, rom, error.place) from error
+    return session
