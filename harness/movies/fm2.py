@@ -184,8 +184,11 @@ def _limited(rows: Iterator[Input], length: int, header: Header) -> Iterator[Inp
 
 
 def _text_rows(path: Path) -> Iterator[Input]:
-    in_header = True
+    in_header, before, row = True, None, Input()
     for number, raw_line in read_lines(path):
+        if raw_line == before:  # as most rows are
+            yield row
+            continue
         line = raw_line.strip()
         in_header = in_header and not line.startswith("|")
         if in_header or not line or line.startswith(("comment", "subtitle")):
@@ -193,7 +196,8 @@ def _text_rows(path: Path) -> Iterator[Input]:
         parsed = _parse_row(line)
         if parsed is None:
             raise _bad_row(line, path, number)
-        yield _input(*parsed, path, "line", number)
+        before, row = raw_line, _input(*parsed, path, "line", number)
+        yield row
 
 
 @lru_cache(maxsize=1024)

@@ -13,8 +13,8 @@ from harness.support.errors import HarnessError
 from harness.traces import Difference
 from harness.traces.cells import header_of
 from harness.traces.diff import diff_snapshots
-from harness.traces.snapshots import Snapshot, SnapshotState, TraceSnapshots, snapshot_of
-from harness.traces.trace import SlotId
+from harness.traces.snapshots import SnapshotState, TraceSnapshots, snapshot_of
+from harness.traces.trace import SlotId, Snapshot
 
 FURTHEST = 1 << 20  # pixels; far off any screen
 

@@ -4,8 +4,7 @@ import zlib
 
 from harness.game.layouts import Column, Enum, Layout
 from harness.overlays.canvas import Colour
-from harness.traces.snapshots import Snapshot
-from harness.traces.trace import GLOBAL, SlotId
+from harness.traces.trace import GLOBAL, SlotId, Snapshot
 
 COLOURS: tuple[Colour, ...] = (
     (70, 255, 110),

@@ -53,6 +53,7 @@ class Run:
         """The latest in the frame under way."""
         self._sampled_at = self._busy = 0
         self.has_crashed = False
+        self._held: Input | None = None
         self._memory = self.console.memory
         self._probes: list[Probe] = []
         self._watches = ExitStack()
@@ -101,6 +102,7 @@ class Run:
             self.console.reset()
         self.console.set_buttons(row.pad1, 0)
         self.console.set_buttons(row.pad2, 1)
+        self._held = row
 
     def end_frame(self, row: Input) -> Frame:
         """Accounts for a frame that has run. Only one who runs the console itself calls this."""
@@ -203,7 +205,8 @@ class Run:
             stop_if_abandoned()
             if self._keeps_checkpoints:
                 self.checkpoints.add(self.frame, self.console, self.rows_to_wait)
-        self.press(row)
+        if row is not self._held or row.reset or row.power:
+            self.press(row)
         wait = self.start.offset if row.reset or row.power else self.rows_to_wait
         self.rows_to_wait = max(wait - 1, 0)
         if wait <= 0:
@@ -258,4 +261,5 @@ class Run:
     def _restore(self, checkpoint: Checkpoint) -> None:
         self.console.load_state(checkpoint.state)
         self.frame, self.rows_to_wait = checkpoint.frame, checkpoint.rows_to_wait
-        self.sample, self.has_crashed = None, False
+        self.sample = self._held = None
+        self.has_crashed = False

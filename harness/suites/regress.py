@@ -103,7 +103,7 @@ class _Runner:
             return
         with compare(case.golden, stream) as comparison:
             diff = result.diff = comparison.diff
-            result.origin = explain(diff, run)
+            result.agreed, result.origin = comparison.agreed, explain(diff, run)
             why = result.origin.describe() if result.origin else []
             result.message, *result.details = describe(diff, why)
             if not diff.same:

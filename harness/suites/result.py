@@ -8,6 +8,7 @@ from harness.analysis.origins import WriteOrigin
 from harness.suites.suite import Case
 from harness.support.outcome import Outcome
 from harness.traces import Diff, report
+from harness.traces.trace import Agreement
 
 
 @dataclass
@@ -17,6 +18,8 @@ class Result:
     message: str = ""
     details: list[str] = field(default_factory=list)
     diff: Diff | None = None
+    agreed: Agreement | None = None
+    """The part of the golden that need not be read again."""
     actual: Path | None = None
     """Where the obtained trace was kept."""
     seconds: float = 0.0

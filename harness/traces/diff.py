@@ -8,8 +8,17 @@ from itertools import zip_longest
 from harness.movies import Input
 from harness.movies.buttons import show_input
 from harness.support.wording import count
-from harness.traces.snapshots import Snapshot, apply_changes
-from harness.traces.trace import GLOBAL, Changes, Header, SlotId, Trace, TraceFrame, Values
+from harness.traces.snapshots import apply_changes
+from harness.traces.trace import (
+    GLOBAL,
+    Changes,
+    Header,
+    SlotId,
+    Snapshot,
+    Trace,
+    TraceFrame,
+    Values,
+)
 
 LEAD_UP_RUNS = 6
 WHOLE_SLOT = ""  # stands for a field name where a slot is live on one side only

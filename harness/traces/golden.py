@@ -12,7 +12,7 @@ from harness.support.text import open_text_input
 from harness.traces.diff import Diff, diff_traces
 from harness.traces.reader import parse_frames, read_trace
 from harness.traces.stream import TraceStream
-from harness.traces.trace import Trace
+from harness.traces.trace import Agreement, Trace
 from harness.traces.writer import write_text
 
 SPOOL_IN_MEMORY = 4 << 20  # characters; more go to a temporary file
@@ -28,15 +28,15 @@ class Comparison:
     def __init__(self, golden: Path, stream: TraceStream, rest: IO[str]) -> None:
         self._golden, self._stream, self._rest = golden, stream, rest
         self._agreed_characters = 0
-        expected = read_trace(golden)
+        header = read_trace(golden).header
         # A batch is agreed once the next one is, as the golden may add to its last frame.
-        agreed_frames, last, last_ends_at = 0, "", 0
+        last, agreed, after_last = "", (0, b""), (0, b"")
         with _body_of(golden) as body:
             for text in stream.body:
                 if body.read(len(text)) != text:
                     break
                 self._agreed_characters += len(last)
-                agreed_frames, last, last_ends_at = last_ends_at, text, stream.frames
+                last, agreed, after_last = text, after_last, (stream.frames, stream.last_sample)
             else:
                 text = ""
             same_text = not text and not body.read(1)
@@ -44,18 +44,18 @@ class Comparison:
             for piece in chain([last, text], stream.body):
                 rest.write(piece)
 
-        self.diff: Diff = diff_traces(
-            Trace(expected.header, iter(())), Trace(stream.header, iter(()))
-        )
+        self.agreed = Agreement(agreed[0], stream.values_in(agreed[1]))
+        """Ends a whole batch before the first difference, if there is so much."""
+        self.diff: Diff = diff_traces(Trace(header, iter(())), Trace(stream.header, iter(())))
         """Just what `diff_traces` would give, had the stream been written to a file."""
         if same_text and self.diff.same:
             self.diff.frames_compared, self.diff.has_values = stream.frames, True
             return
         rest.seek(0)
-        frames, copies = tee(expected.frames)
-        got = chain(islice(copies, agreed_frames), parse_frames(stream.header, rest, agreed_frames))
+        frames, copies = tee(read_trace(golden, self.agreed).frames)
+        got = chain(islice(copies, agreed[0]), parse_frames(stream.header, rest, agreed[0]))
         del copies  # or it would hold on to every later frame
-        self.diff = diff_traces(Trace(expected.header, frames), Trace(stream.header, got))
+        self.diff = diff_traces(Trace(header, frames), Trace(stream.header, got))
 
     def write(self, path: Path) -> None:
         """Writes the trace that was obtained. `path` may be the golden's own."""

@@ -15,6 +15,7 @@ from harness.traces.trace import (
     ORIGIN_KEYS,
     RAM_NAMES,
     SIGNATURE,
+    Agreement,
     Changes,
     Header,
     SlotId,
@@ -27,12 +28,15 @@ HEADER_KEYS = (*ORIGIN_KEYS, "raw-ram", "variables", "table")
 INDEXED_NAME = re.compile(r"(\w+)\[(\d{1,5})\]")
 
 
-def read_trace(path: Path) -> Trace:
-    """Reads the header now. A fault further on is raised when the frames get there."""
+def read_trace(path: Path, agreed: Agreement | None = None) -> Trace:
+    """Reads the header now. A fault further on is raised when the frames get there.
+
+    The values of `agreed` frames are not parsed. They all come as the changes of the last.
+    """
     lines = _Lines(path, read_lines(path))
     _check_signature(lines)
     header = _read_header(lines)
-    return Trace(header, _FrameReader(lines, header).frames())
+    return Trace(header, _FrameReader(lines, header).frames(agreed=agreed))
 
 
 def parse_frames(header: Header, lines: Iterable[str], first: int = 0) -> Iterator[TraceFrame]:
@@ -61,9 +65,9 @@ class _Lines:
         self.words: list[str] = []
         self.advance()
 
-    def advance(self) -> None:
+    def advance(self, past_indented: bool = False) -> None:
         for number, line in self._lines:
-            if words := line.split():
+            if not (past_indented and line[:1] == " ") and (words := line.split()):
                 self._number, self.words = number, words
                 return
         self.words = []
@@ -128,10 +132,12 @@ class _FrameReader:
         self._fields = {name: frozenset(table.fields) for name, table in header.tables.items()}
         self._fields[GLOBAL.table] = frozenset(header.variables)
 
-    def frames(self, number: int = 0) -> Iterator[TraceFrame]:
+    def frames(self, number: int = 0, agreed: Agreement | None = None) -> Iterator[TraceFrame]:
         lines = self._lines
+        known, values = agreed or (0, {})
         while lines.words[:2] == ["frame", str(number)]:
-            yield self._frame(number)
+            frame = self._frame(number, with_values=number >= known)
+            yield frame._replace(changes={**values}) if number == known - 1 else frame
             number += 1
         if lines.words != ["end", str(number)]:
             raise lines.unexpected(f"'frame {number}' or 'end {number}'")
@@ -139,14 +145,14 @@ class _FrameReader:
         if lines.words:
             raise lines.unexpected("nothing after the 'end' line")
 
-    def _frame(self, number: int) -> TraceFrame:
+    def _frame(self, number: int, with_values: bool) -> TraceFrame:
         lines = self._lines
         lag = lines.words[-1] == "lag"
         try:
             row = parse_input(*lines.words[2 : -1 if lag else None])
         except HarnessError as error:
             raise lines.error(error.cause) from None
-        lines.advance()
+        lines.advance(past_indented=not with_values)
         changes: Changes = {}
         while lines.words and lines.words[0] not in ("frame", "end"):
             self._add_changes(changes)

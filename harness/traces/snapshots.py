@@ -8,10 +8,7 @@ from harness.game.layouts import Column, Layout, Memory, Table
 from harness.support.errors import HarnessError
 from harness.traces.cells import RAW_RAM
 from harness.traces.reader import read_trace
-from harness.traces.trace import GLOBAL, RAM_NAMES, Changes, SlotId, Values
-
-Snapshot = dict[SlotId, Values]
-"""The variables, under `GLOBAL`, and each slot that is in use."""
+from harness.traces.trace import GLOBAL, RAM_NAMES, Agreement, Changes, SlotId, Snapshot
 
 STRETCH_FRAMES = 60
 STRETCHES_KEPT = 200  # three minutes
@@ -64,12 +61,15 @@ class _Stretch(NamedTuple):
 class TraceSnapshots:
     """Gives any frame of a trace file. For one that is not recent, it reads the file again."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, agreed: Agreement | None = None) -> None:
+        self.path, self._agreed = path, agreed
         self._start()
 
     def at(self, frame: int) -> Snapshot | None:
         """Gives None past the trace's end."""
+        if self._agreed and frame < self._agreed.frames:
+            self._agreed = None
+            self._start()
         if self._stretches and frame < self._stretches[0].first:
             self._start()
         while self._frames_read <= frame:
@@ -82,7 +82,7 @@ class TraceSnapshots:
         return scene
 
     def _start(self) -> None:
-        trace = read_trace(self.path)
+        trace = read_trace(self.path, self._agreed)
         self.header, self._frames = trace.header, trace.frames
         self._frames_read = 0
         self._latest: Snapshot = {GLOBAL: {}}

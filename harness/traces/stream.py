@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from harness.game.build import Build
-from harness.run import Frame, Run, Start
+from harness.run import Frame, Run, Sampler, Start
 from harness.support.errors import HarnessError
 from harness.support.wording import count
 from harness.traces.cells import header_of
 from harness.traces.encoder import Encoder
+from harness.traces.snapshots import snapshot_of
+from harness.traces.trace import Snapshot
 
 BATCH_FRAMES = 256
 # A game that has not updated for this long at the end is more likely stuck than slow.
@@ -33,11 +35,19 @@ class TraceStream:
         self.header = header_of(build.layout, origin)
         self.body = self._body(Encoder(build.layout), iter(frames))
         self.frames = self.lag_frames = 0
+        self.last_sample = b""
+        self._layout = build.layout
+
+    def values_in(self, sample: bytes) -> Snapshot:
+        memory = Sampler.of(self._layout).by_address(sample)
+        return snapshot_of(memory, self._layout) if sample else {}
 
     def _body(self, encoder: Encoder, frames: Iterator[Frame]) -> Iterator[str]:
         while batch := list(islice(frames, BATCH_FRAMES)):
             self.frames += len(batch)
-            self.lag_frames += sum(frame.sample is None for frame in batch)
+            samples = [frame.sample for frame in batch if frame.sample]
+            self.lag_frames += len(batch) - len(samples)
+            self.last_sample = samples[-1] if samples else self.last_sample
             yield encoder.encode(batch)
         yield f"end {self.frames}\n"
 

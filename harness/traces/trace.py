@@ -30,6 +30,15 @@ GLOBAL = SlotId("", 0)
 Values = dict[str, str]
 Changes = dict[SlotId, Values | None]
 """New values by field name. None says that the slot has become empty."""
+Snapshot = dict[SlotId, Values]
+"""The variables, under `GLOBAL`, and each slot that is in use."""
+
+
+class Agreement(NamedTuple):
+    """Says that a trace file's first frames are known already, and what values they lead to."""
+
+    frames: int
+    values: Snapshot
 
 
 class TraceFrame(NamedTuple):

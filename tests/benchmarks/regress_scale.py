@@ -1,4 +1,4 @@
-"""Measures `regress`, `trace-diff` and seeking on an hour of varied play of the lab ROM, and on a tenth.
+"""Measures `regress`, `trace-diff` and seeking on an hour of play of the lab, and on a tenth.
 
     python -m tests.benchmarks.regress_scale [FRAMES]
 

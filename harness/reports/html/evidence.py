@@ -22,8 +22,8 @@ from harness.suites import Result
 from harness.support.errors import HarnessError
 from harness.support.outcome import Outcome
 from harness.traces import Difference
-from harness.traces.snapshots import Snapshot, TraceSnapshots
-from harness.traces.trace import GLOBAL, SlotId
+from harness.traces.snapshots import TraceSnapshots
+from harness.traces.trace import GLOBAL, SlotId, Snapshot
 
 FRAMES_AROUND = 90  # plotted on either side of the first that is wrong
 MOST_PLOTS = 4
@@ -85,7 +85,7 @@ def _show_fault(run: Run, result: Result, wrong: int, evidence: Evidence) -> Non
     differences = (
         result.diff.differences if result.diff and result.outcome is Outcome.FAILED else []
     )
-    golden = TraceSnapshots(result.case.golden) if differences else None
+    golden = TraceSnapshots(result.case.golden, result.agreed) if differences else None
     renderer = OverlayRenderer(run, golden=golden)
     renderer.choose_available("boxes", "expected")
     values = [each for each in differences if each.frame is not None and (each.table or each.field)]
