@@ -9,7 +9,8 @@ import pytest
 from harness.conformance.sources import ACCURACY_COIN, TEST_ROMS, default_folder, find_clone
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED = ROOT.parent / "shared"
+DATA_VARIABLE = "NES_TEST_DATA"
+DATA = Path(os.environ[DATA_VARIABLE]).resolve() if os.environ.get(DATA_VARIABLE) else None
 
 # In CI a core that failed to compile must fail these tests, not skip them.
 needs_compiler = pytest.mark.skipif(
@@ -18,20 +19,19 @@ needs_compiler = pytest.mark.skipif(
 
 
 def shared_file(name):
-    """A file of the data folder beside the checkout. CI must have all of that folder or none."""
-    path = SHARED / name
-    if not path.exists():
-        if os.environ.get("CI") and SHARED.exists():
-            pytest.fail(f"../shared/{name} is missing")
-        pytest.skip(f"needs ../shared/{name}; docs/testing.md says where to get it")
-    return path
+    """A file of the folder of outside data. In CI, a folder that is named must be complete."""
+    if DATA and (DATA / name).exists():
+        return DATA / name
+    if DATA and os.environ.get("CI"):
+        pytest.fail(f"{DATA / name} is missing")
+    pytest.skip(f"needs {name} in ${DATA_VARIABLE}; docs/testing.md says where to get it")
 
 
 def clone_of(source):
-    """The folder of nes-test-roms or AccuracyCoin, found as `nes-harness conformance` finds it."""
-    clone = find_clone(source, default_folder())
+    """The folder of nes-test-roms or AccuracyCoin, in that folder or where `conformance` looks."""
+    clone = (DATA and find_clone(source, DATA)) or find_clone(source, default_folder())
     if clone is None:
-        advice = "run `nes-harness conformance --download`, or set NES_TEST_ROMS to its folder"
+        advice = "run `nes-harness conformance --download`, or put a clone in $NES_TEST_DATA"
         pytest.skip(f"needs {source.name}: {advice}")
     return clone
 

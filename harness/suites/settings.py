@@ -1,5 +1,6 @@
 """Reads `suite.toml`, and supplies what it leaves out from the files beside it."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
@@ -70,7 +71,7 @@ def _named_file(settings: Section, key: str) -> Path | None:
     if name is None:
         return None
     path = settings.file.parent / name.replace("\\", "/")  # a suite made on Windows runs anywhere
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for too long a name)
         raise settings.error(f"there is no file {path}", key)
     return path
 

@@ -1,3 +1,7 @@
+import copy
+import pickle
+
+import construct
 import pytest
 
 from emu import Button, CycleLimitError
@@ -88,3 +92,37 @@ def test_every_wait_has_a_limit(game):
 def test_a_mistake_fails_at_once(game, mistake, message):
     with pytest.raises(HarnessError, match=message):
         mistake(game)
+
+
+def test_the_layouts_construct_gives_what_the_game_gives(game):
+    game.table("actors").write(1, kind="enemy", team="hero|foe", vx=-300)
+    ram = game.layout.struct.parse(game.console.memory[0:0x8000])
+    assert isinstance(game.layout.struct, construct.Construct)
+    assert (ram.lives, ram.score) == (game["lives"], game["score"]) == (3, 1)
+    assert (ram.actors.vx[1], ram.actors.kind[1].name, ram.actors.team[1].name) == (
+        -300,
+        "enemy",
+        "hero|foe",
+    )
+    for field in game.layout.tables["actors"].fields:
+        assert ram.actors[field] == game.table("actors").column(field)
+
+
+def test_a_structure_of_the_users_own(game):
+    own = construct.Struct(
+        "lives" / construct.Byte,
+        "boots" / construct.Pointer(0x22, construct.Byte),
+        "score" / construct.Int16ul,
+    )
+    assert game.parse(own, "lives") == {"lives": 3, "boots": 1, "score": 1}
+    assert game.parse(construct.Bytes(1), "move") == b"\x18", "in ROM too"
+    for wrong in (construct.Const(b"\7"), construct.Bytes(0x10000)):
+        with pytest.raises(HarnessError, match=r"^lives: "):
+            game.parse(wrong, "lives")
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_game_copies(game, duplicate):
+    other = duplicate(game)
+    other["lives"] = 1
+    assert (game["lives"], other["lives"], other.table("actors")[0].x) == (3, 1, 40)

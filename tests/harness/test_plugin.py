@@ -1,3 +1,7 @@
+import copy
+import importlib
+import pickle
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +11,7 @@ from emu import Button, CycleLimitError
 from harness import HarnessError
 from harness.movies import load_movie
 from harness.suites import load_settings
+from harness.testing import plugin
 from harness.testing.goldens import Goldens
 from harness.testing.nes import Nes
 from harness.testing.screenshots import read_png, write_png
@@ -161,3 +166,98 @@ def test_other_tests_pay_nothing(here):
     loaded = "assert 'pytest_nes_harness' in sys.modules"
     put(here / "test_it.py", f"import sys\ndef test_it():\n    {check}\n    {loaded}")
     assert "1 passed" in run_pytest()
+
+
+def test_a_users_own_module_named_harness_is_not_disturbed(here):
+    put(here / "harness.py", "ANSWER = 42")
+    tests = "from harness import ANSWER\ndef test_it(): assert ANSWER\ndef test_ours(nes): pass"
+    put(here / "test_it.py", tests)
+    output = run_pytest()
+    assert "1 passed, 1 error" in output
+    assert "a module of yours named harness" in output
+
+
+def test_the_installed_plugin_is_a_copy_of_the_source():
+    installed = Path(importlib.import_module("pytest_nes_harness").__file__)
+    assert installed.read_text() == Path(plugin.__file__).read_text(), "install again"
+
+
+@pytest.mark.parametrize("port", [0, 1])
+def test_hold_lets_go_of_its_own_pad_only(new_nes, port):
+    nes = new_nes()
+    nes.run_frames(5)
+    nes.set_buttons("Left", 1 - port)
+    nes.hold("Down", port=port)
+    held = nes[f"pad{port + 1}"]
+    nes.run_frames()
+    assert (held, nes[f"pad{port + 1}"], nes[f"pad{2 - port}"]) == (0x20, 0, 0x40)
+
+
+@pytest.mark.parametrize("layout", [Path("layout.toml"), None])
+@pytest.mark.parametrize("header", ["startOffset 1\n", "startOffset -2\n", "NewPPU 0\n", ""])
+def test_a_movie_has_one_trace_however_it_starts(new_nes, command, toy_folder, header, layout):
+    put(toy_folder / "suite.toml", "format = 1\nstart_offset = 2")
+    rows = [*toy.BOOT, "", "R", "|1|||", *toy.BOOT, "", "R", "|2|||", *toy.BOOT, "", "R"]
+    put(toy_folder / "a.fm2", fm2(*rows, header=header))
+    for update in (True, False):
+        nes = new_nes(update, layout)
+        nes.play("a")
+        nes.assert_golden()
+    if not layout:
+        Path("layout.toml").unlink()
+    command("regress", ".", "--update")
+    ours, theirs = (Path(name).read_text() for name in ("gold/t.trace", "a.trace"))
+    assert ours.replace("movie gold/t", "movie a.fm2") == theirs
+
+    nes.hold("Right", 2)
+    assert "not exact" not in str(nes.leave_evidence())
+    assert len(load_movie("out/input.fm2").rows) == len(rows) + 3
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_copy_has_the_past_and_goes_its_own_way(new_nes, duplicate):
+    nes = walk(new_nes(update=True))
+    nes.run_frames(2000)
+    other = duplicate(nes)
+    for each, name in ((nes, "first"), (other, "second")):
+        each.hold("Right", 3)
+        each.assert_golden(name)
+    other["lives"] = 1
+    assert (nes["lives"], nes.table("actors")[0].x, other.table("actors")[0].x) == (3, 47, 47)
+    assert Path("gold/t.first.trace").read_text() == Path("gold/t.second.trace").read_text()
+
+
+def test_nothing_drawn_is_no_screenshot(new_nes):
+    with pytest.raises(HarnessError, match="no frame has been drawn yet"):
+        new_nes(update=True).assert_screenshot()
+
+
+COLLIDING = """
+import pytest
+
+def test_twice(nes):
+    for _ in range(2):
+        nes.run_frames(5)
+        nes.assert_golden()
+
+def test_twice_alike(nes):
+    nes.run_frames(5)
+    nes.assert_golden()
+    nes.assert_golden()
+
+@pytest.mark.parametrize("level", ["1/2", "1.2"])
+def test_level(nes, level):
+    nes.run_frames(5 + ("/" in level))
+    nes.assert_golden()
+"""
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_an_update_refuses_two_assertions_that_share_a_golden(toy_folder, workers):
+    put(toy_folder / "suite.toml", "format = 1")
+    put(toy_folder / "test_it.py", COLLIDING)
+    output = run_pytest("--nes-update", "-n", workers)
+    assert "two assertions want different things in this file" in output
+    assert set(re.findall(r"FAILED test_it.py::(\w+)", output)) == {"test_twice", "test_level"}

@@ -172,3 +172,15 @@ def test_init_writes_nothing_for_a_game_that_crashes(command):
     ran = command("init", built.walker(("beq @still\n", "beq @still\n.byte 2\n")))
     assert "walker.nes: frame 245: the game crashed" in ran.error
     assert not Path("tests").exists()
+
+
+def test_callers_from_before_the_checkpoint_are_read_from_the_stack(here, command):
+    nested = ("jmp main\n.endproc\n\n.proc main", "pha\njsr main ; outer\n.endproc\n\n.proc main")
+    put(here / "late.fm2", fm2(*[""] * 900, "R"))
+    built.walker(nested)
+    command("regress", ".", "--update")
+    built.walker(nested, ("$0180", "$0280"))
+    assert json.loads(command("regress", ".", "--json").out)["results"][0]["writer"]["stack"] == [
+        f"called from main ({line_of('walker.s', 'jsr move_player')})",
+        f"called from reset ({line_of('walker.s', '; outer')})",
+    ]

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from emu import PowerOn
+from harness.game.layouts import adapters
 from harness.suites import load_suite, run_suite, suite_for
 from harness.suites.recording import plan_recording
 from harness.support import output
@@ -348,3 +349,20 @@ def test_a_broken_suite_does_not_stop_a_recording_beside_it(toy_folder):
     with pytest.warns(UserWarning, match="no golden will be written: suite.toml: unknown key"):
         planned = plan_recording(Path("m.fm2"), suite_for(Path("game.nes")), False)
     assert planned == (Path("m.fm2"), None)
+
+
+def test_a_goldens_values_come_from_the_layouts_constructs(suite, command, monkeypatch):
+    monkeypatch.setattr(adapters.Signed, "_decode", lambda self, values, *_: values)
+    assert "vx: expected -0.5, got 255.5" in command("regress", ".").out
+
+
+def test_a_late_failure_names_a_write_from_long_before(suite, command):
+    put(Path("walk.fm2"), fm2(*BOOT, *[""] * 200, "R", *[""] * 4000))
+    command("regress", ".", "--update")
+    golden = Path("walk.trace").read_text()
+    for line, frame in [("actors[0] x=9", 205), ("lives=9", 0)]:
+        put(Path("walk.trace"), edited(golden, "frame 4100\n", f"frame 4100\n  {line}\n"))
+        assert (
+            f"not written in the last 3,600 frames, but in frame {frame} by STA"
+            in command("regress", ".", "walk").out
+        )

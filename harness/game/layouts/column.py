@@ -1,9 +1,10 @@
 """Builds the construct for one field of every slot, and reads and writes RAM through it."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 
 import construct
-from construct import Array, Bytes, Pointer, StreamError, this
+from construct import Array, Bytes, Pointer, StreamError
 
 from harness.game.layouts.adapters import (
     Construct,
@@ -44,7 +45,7 @@ class Column:
         self._slot_constructs: dict[int, ValueFormat] = {}
         self.format = self._at(range(slots))
         """The construct. It parses the CPU's address space into a list, by slot."""
-        self._gathered = self._adapted(Array(len(planes), Bytes(this.count)), stride=1)
+        self._gathered = self._adapted(Array(len(planes), Bytes(itemgetter("count"))), stride=1)
 
     @property
     def spans(self) -> list[range]:

@@ -189,6 +189,9 @@ class _Compiler:
         self._spellings[alias := f"name{len(self._spellings)}"] = name
         return alias
 
+    def _spelt(self, alias: str) -> str:
+        return self._spellings.get(alias, alias)
+
     def _term(self, node: ast.expr) -> _Term:
         match node:
             case ast.Constant(value=int() | float() as number):
@@ -196,9 +199,9 @@ class _Compiler:
                     raise HarnessError(f"a number over {LARGEST_NUMBER:,} is too large")
                 return _constant(Fraction(str(number)) if isinstance(number, float) else number)
             case ast.Name(id=alias):
-                return self._name(self._spellings[alias])
+                return self._name(self._spelt(alias))
             case ast.Attribute(value=slot, attr=alias):
-                return self._field(slot, self._spellings[alias])
+                return self._field(slot, self._spelt(alias))
             case ast.BinOp(op=ast.Div() | ast.FloorDiv() | ast.Mod(), right=ast.Constant(value=0)):
                 raise HarnessError("it divides by zero")
             case ast.BinOp(left, op, right) if type(op) in ARITHMETIC | BITWISE:
@@ -218,8 +221,8 @@ class _Compiler:
                 tests = list(map(self._comparison, [left, *rights], ops, rights))
                 return _Term(lambda state, slots: all(test(state, slots) for test in tests))
             case ast.Call(ast.Name(id=alias), [_, *_] as arguments, []):
-                return self._call(self._spellings[alias], arguments)
-        spelt = re.sub(r"\bname\d+\b", lambda m: self._spellings.get(m[0], m[0]), ast.unparse(node))
+                return self._call(self._spelt(alias), arguments)
+        spelt = re.sub(r"\bname\d+\b", lambda m: self._spelt(m[0]), ast.unparse(node))
         raise HarnessError(f"{excerpt(spelt)} cannot be used here")
 
     def _operation(self, op: ast.AST, *operands: ast.expr) -> _Term:
@@ -246,8 +249,8 @@ class _Compiler:
     def _field(self, slot: ast.expr, name: str) -> _Term:
         match slot:
             case ast.Subscript(ast.Name(id=alias), index):
-                table, slot_of = self._table(self._spellings[alias]), _numeric(self._term(index))
-            case ast.Name(id=alias) if (loop := self._spellings[alias]) in self._loops:
+                table, slot_of = self._table(self._spelt(alias)), _numeric(self._term(index))
+            case ast.Name(id=alias) if (loop := self._spelt(alias)) in self._loops:
                 table, slot_of = self._loops[loop], lambda state, slots: slots[loop]
             case _:
                 raise HarnessError(f"say which slot's {name} is meant, as in enemies[0].{name}")
@@ -297,7 +300,7 @@ class _Compiler:
             raise HarnessError("`for` goes over a table, as in: e.x for e in enemies")
         if len(self._loops) == 2:
             raise HarnessError("a `for` may hold one other, and no more")
-        name, table = self._spellings[loop.target.id], self._table(self._spellings[loop.iter.id])
+        name, table = self._spelt(loop.target.id), self._table(self._spelt(loop.iter.id))
         if name in self._loops:
             raise HarnessError(f"{name} already stands for a slot")
         self._loops[name] = table
