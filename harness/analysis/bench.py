@@ -38,7 +38,7 @@ class Speed:
 
 
 def measure(rom: Path) -> list[Speed]:
-    """Gives each mode's median. The modes take turns, so that a busy spell costs them alike."""
+    """Returns each mode's median speed. They take turns, so a busy spell slows them alike."""
     runs = [[_cpu_seconds(rom, mode) for mode in MODES] for _ in range(RUNS)]
     medians = map(statistics.median, zip(*runs, strict=True))
     return [Speed(mode, TIMED_FRAMES / each) for mode, each in zip(MODES, medians, strict=True)]

@@ -21,7 +21,7 @@ GIVE_UP_WHEN_STALLED = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=6
 
 
 def download(source: Source, folder: Path) -> Path:
-    """The clone appears in the folder whole and checked, or not at all."""
+    """Clones a source into the folder, where it appears whole and checked, or not at all."""
     target = folder / source.name
     with writing(folder):
         if target.exists() and (not target.is_dir() or any(target.iterdir())):

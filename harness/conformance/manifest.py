@@ -1,4 +1,4 @@
-"""What each test ROM needs and what counts as a pass. Verdicts come from here, never from a run."""
+"""Lists what each test ROM needs and what counts as a pass, which is never taken from a run."""
 
 import csv
 import re
@@ -23,7 +23,7 @@ class Press:
 
 @dataclass(frozen=True)
 class Row:
-    """One verdict on a ROM of nes-test-roms."""
+    """Describes one test of a ROM of nes-test-roms, which gets one verdict."""
 
     name: str
     path: str
@@ -36,7 +36,7 @@ class Row:
 
 @dataclass(frozen=True)
 class CoinTest:
-    """One of AccuracyCoin's tests, and the byte of RAM that gets its result."""
+    """Names one of AccuracyCoin's tests, and the byte of RAM that gets its result."""
 
     name: str
     address: int

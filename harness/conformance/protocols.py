@@ -1,4 +1,4 @@
-"""The ways in which test ROMs say whether they passed."""
+"""Reads whether a test ROM passed, in each of the ways that they report it."""
 
 import re
 from collections.abc import Iterator
@@ -102,7 +102,7 @@ def _frames(nes: Console, last: int, presses: tuple[Press, ...] = ()) -> Iterato
 
 
 def _await_start(nes: Console, max_frames: int) -> bool:
-    """Until the ROM has said that it is running, a zero at $6000 is only empty RAM."""
+    """Runs until the ROM says that it is running. Before that, a 0 at $6000 is only empty RAM."""
     state, report = nes.save_state(), nes.memory[REPORT]
     for _ in _frames(nes, max_frames):
         before, report = report, nes.memory[REPORT]
@@ -114,7 +114,7 @@ def _await_start(nes: Console, max_frames: int) -> bool:
 
 
 def _started_in_frame(nes: Console, state_before: bytes) -> bool:
-    """A short test starts and ends within one frame, so run that again and watch the bus."""
+    """Runs a frame again and watches the bus, since a short test starts and ends within one."""
     nes.load_state(state_before)
     with nes.record_bus() as accesses:
         nes.run_frames(1)
@@ -150,7 +150,7 @@ def _message(nes: Console) -> str:
 
 
 def _watch_screen(nes: Console, row: Row) -> Verdict:
-    """The condition quotes text to wait for, and may name a result byte to check then."""
+    """Waits for the text that the condition quotes, then checks any result byte that it names."""
     wanted = re.findall(r'"([^"]*)"', row.pass_condition)
     enough = any if '" or "' in row.pass_condition else all
     result = re.match(r"\$(\w+)==(\d+)", row.pass_condition)
@@ -164,7 +164,7 @@ def _watch_screen(nes: Console, row: Row) -> Verdict:
 
 
 def _screen_text(nes: Console) -> str:
-    """These ROMs' tile numbers are ASCII."""
+    """Reads the screen as text, since these ROMs' tile numbers are ASCII."""
     tiles = nes.ppu_memory[0x2000:0x23C0].decode("latin-1")
     return _one_line(" ".join(tiles[start : start + 32] for start in range(0, len(tiles), 32)))
 

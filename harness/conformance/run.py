@@ -16,7 +16,7 @@ from harness.support.parallel import in_parallel, usable_cores
 
 @dataclass(frozen=True)
 class Job:
-    """One run of one ROM, and the names of the tests that it decides."""
+    """Describes one run of one ROM, and names the tests that it decides."""
 
     source: Source
     path: str
@@ -44,7 +44,7 @@ def count_tests(source: Source) -> int:
 def run_suites(
     clones: Mapping[Source, Path], advance: Callable[[Source, int], object]
 ) -> dict[Source, list[Verdict]]:
-    """`advance` is told, from any thread, each time that some more tests have been decided."""
+    """Runs every job, and calls `advance`, from any thread, whenever more tests are decided."""
 
     def run(job: Job) -> list[Verdict]:
         decided = job.run(clones[job.source])

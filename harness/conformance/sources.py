@@ -1,4 +1,4 @@
-"""The two repositories of test ROMs: what they must hold, and where their clones are."""
+"""Describes the two repositories of test ROMs: what they must hold, and where their clones are."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ class Source:
         return f"https://github.com/{self.owner}/{self.name}.git"
 
     def is_in(self, folder: Path) -> bool:
-        """One ROM is enough, so that the others are reported as missing."""
+        """Says whether a folder has even one of the ROMs, so the rest are reported as missing."""
         # Unlike Path.is_file, this is false for a folder that we may not enter.
         return any(os.path.isfile(folder / path) for path in self.checksums)  # noqa: PTH113
 
@@ -66,7 +66,7 @@ def is_a_clone(folder: Path) -> bool:
 
 
 def find_clone(source: Source, folder: Path) -> Path | None:
-    """Looks at a folder and inside it; and beside it, if it is the other source's clone."""
+    """Looks for a clone at a folder, inside it, and beside it if it is the other source's clone."""
     places = [folder, *_named_like(source, folder)]
     if is_a_clone(folder):
         places += _named_like(source, folder.resolve().parent)
@@ -74,7 +74,7 @@ def find_clone(source: Source, folder: Path) -> Path | None:
 
 
 def _named_like(source: Source, folder: Path) -> Iterator[Path]:
-    """`name` first, then `owner/name` and the likes of `owner+name` and `name-master`."""
+    """Yields `name` first, then `owner/name` and the likes of `owner+name` and `name-master`."""
     yield folder / source.name
     yield folder / source.owner / source.name
     try:

@@ -1,4 +1,4 @@
-"""Logs of every instruction that a CPU ran, ours and other emulators'. See docs/cpu-logs.md."""
+"""Writes and compares instruction logs, ours and other emulators'. See docs/cpu-logs.md."""
 
 from harness.cpu_logs.diff import diff_logs
 from harness.cpu_logs.reader import is_cpu_log

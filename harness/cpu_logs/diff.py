@@ -72,7 +72,7 @@ class LogDiff:
 
 
 def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> LogDiff:
-    """Compares the time taken, not the time, since emulators' clocks start at different values."""
+    """Compares two logs. Timing goes by time elapsed, since emulators' clocks start differently."""
     waits = _wait_loops(expected) | _wait_loops(got) if fold_waits else set()
     diff = LogDiff((expected, got))
     before: tuple[Entry, Entry] | None = None
@@ -102,7 +102,7 @@ def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> L
 
 
 def _is_one_wait(*endings: deque[Entry]) -> bool:
-    """Says whether logs that end while waiting do so alike. A hang, too, is a wait."""
+    """Says whether two logs end in the same wait loop. A hang counts as one too."""
     ours, theirs = states = [{entry.state for entry in ending} for ending in endings]
     if all(len(seen) < len(ending) for seen, ending in zip(states, endings, strict=True)):
         return not ours.isdisjoint(theirs)
@@ -123,7 +123,7 @@ def _state_mismatches(ours: Entry, theirs: Entry) -> Iterator[Mismatch]:
 
 
 class _Lap(NamedTuple):
-    """The time from one line to the next, as far as the log tells."""
+    """Holds the time from one line to the next, as far as the log tells."""
 
     cycles: int | None
     dots: int | None
@@ -149,7 +149,7 @@ def _time_mismatches(ours: _Lap, theirs: _Lap) -> list[Mismatch]:
 
 
 def _wait_loops(path: Path) -> set[tuple[int, str]]:
-    """The instructions of each loop that comes back to the same state having written nothing.
+    """Finds the instructions of each loop that returns to the same state having written nothing.
 
     They go by name as well as address, since another bank may have other code there.
     """
@@ -176,7 +176,7 @@ def _key(entry: Entry) -> tuple[int, str]:
 
 
 def _outside(path: Path, waits: set[tuple[int, str]], ending: deque[Entry]) -> Iterator[Entry]:
-    """Leaves out the waits. Those that end the log are left in `ending`."""
+    """Yields the entries outside wait loops. The waits that end the log are left in `ending`."""
     for entry in read_log(path):
         if waits and _key(entry) in waits:
             ending.append(entry)

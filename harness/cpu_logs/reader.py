@@ -72,7 +72,7 @@ def read_log(path: Path) -> Iterator[Entry]:
 
 
 def _has_dot_first(path: Path) -> bool:
-    """`PPU:` has come in both orders. The dot is the number that moves with each instruction."""
+    """Says whether `PPU:` has the dot first, as logs differ. The dot is what changes each line."""
     with closing(read_lines(path)) as lines:
         found = (
             re.search(r"PPU:\s*(-?\d+),\s*(-?\d+)", x) for _, x in islice(lines, LINES_SAMPLED)
@@ -110,7 +110,7 @@ def _parse(number: int, line: str, dot_first: bool) -> Entry | None:
 
 
 def _flags(text: str) -> int | None:
-    """From hex, or from letters in which a capital is a set flag."""
+    """Parses P from hex, or from letters in which a capital is a set flag."""
     # Mesen can list only the set flags, and then "DC" is two of them; but games never set D.
     if re.fullmatch(BYTE, text):
         return int(text, 16) & STORED_FLAGS
@@ -120,7 +120,7 @@ def _flags(text: str) -> int | None:
 
 
 def _timing(line: str, start: int, dot_first: bool) -> tuple[int | None, int | None]:
-    """The CPU's cycle and the PPU's position."""
+    """Parses the CPU's cycle and the PPU's position."""
     numbers = {}
     for key, value, left, right in NUMBERS.findall(line, start):
         if key:

@@ -21,7 +21,7 @@ class _Steps(Probe):
 
 
 def log_lines(run: Run, rows: Iterable[Input], first: int, frames: int | None) -> Iterator[str]:
-    """Logs so many frames from the `first`. The lines that lead up to a crash come before it."""
+    """Logs `frames` frames from `first` on. A crash is raised after the lines that led to it."""
     played = map(run.advance, rows)
     for _ in islice(played, first):
         pass
@@ -50,7 +50,7 @@ def log_line(step: Step) -> str:
 
 
 def _annotation(instruction: Instruction, step: Step) -> str:
-    """Words the operand's address, where an index or a pointer leads to it, and what is there."""
+    """Formats the operand's address, if an index or a pointer leads to it, and the value there."""
     address = step.address
     if address is None:
         return ""

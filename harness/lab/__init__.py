@@ -1,4 +1,4 @@
-"""The collision lab: our own ROM, and all that checks it."""
+"""Holds the collision lab: our own ROM, and all that checks it."""
 
 from pathlib import Path
 

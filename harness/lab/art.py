@@ -11,7 +11,7 @@ _TABLE_BYTES = 256 * _TILE_BYTES
 
 
 def convert(folder: Path) -> tuple[bytes, str]:
-    """The 8 KiB of graphics, and a ca65 include file that names the first tile of each picture."""
+    """Returns the 8 KiB of graphics, and a ca65 include that names each picture's first tile."""
     background, tiles = _pattern_table(folder / "background.txt", height=8)
     foreground, sprites = _pattern_table(folder / "sprites.txt", height=16)
     names = [f"TILE_{name.upper()} = {tile}\n" for name, tile in tiles.items()]
@@ -38,7 +38,7 @@ def _pattern_table(path: Path, height: int) -> tuple[bytes, dict[str, int]]:
 
 
 def _tile(rows: list[str]) -> bytes:
-    """The low bits of all 64 pixels, then the high bits."""
+    """Encodes a tile as the low bits of all 64 pixels, then the high bits."""
     return bytes(
         sum((_COLOURS.index(pixel) >> plane & 1) << bit for bit, pixel in enumerate(reversed(row)))
         for plane in (0, 1)

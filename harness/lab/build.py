@@ -19,7 +19,7 @@ _SYMBOLS = ROM.with_suffix(".dbg")
 
 
 def build(source: Path = SOURCE) -> dict[str, bytes]:
-    """The ROM and its debug file, by file name.
+    """Builds the ROM and its debug file, and returns their contents by file name.
 
     The debug file records each source's path, size and time. So the tools run on a copy with
     relative paths and Unix line ends, and the times are zeroed afterwards.
@@ -54,7 +54,7 @@ def build(source: Path = SOURCE) -> dict[str, bytes]:
 
 
 def stale_files(built: dict[str, bytes], folder: Path = ROM.parent) -> list[Path]:
-    """The files in `folder` that are missing, or are not what was built."""
+    """Lists the files in `folder` that are missing, or are not what was built."""
     stale = []
     for name, content in built.items():
         path = folder / name

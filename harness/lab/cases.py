@@ -49,7 +49,7 @@ class Cases(NamedTuple):
 
 
 def load_cases(path: Path) -> Cases:
-    """Refuses a case that the rules do not cover, and a file that holds none."""
+    """Reads the cases. Refuses one that the rules do not cover, and a file that holds none."""
     top = _read(path)
     if (version := top.get("format", int) or FORMAT) > FORMAT:
         raise top.error(too_new(version, FORMAT), "format")
@@ -91,7 +91,7 @@ def _read(path: Path) -> Section:
 
 
 def _objects(parent: Section, key: str, *, gaps: bool = False) -> Iterator[tuple[int, Section]]:
-    """The objects of a list, each with its index. With `gaps`, nulls are passed over."""
+    """Yields the objects of a list, each with its index. With `gaps`, it skips nulls."""
     for index, values in enumerate(parent.get(key, list) or []):
         if isinstance(values, dict):
             yield index, Section(values, parent.file, parent.place_of(f"{key}[{index}]"))
@@ -116,7 +116,7 @@ def _size(section: Section, largest: tuple[int, int]) -> tuple[int, int]:
 
 
 def _shapes(section: Section) -> dict[str, str]:
-    """The name of each character's shape. Shapes are known by their bytes."""
+    """Maps each character to the name of its shape, which it recognises by the bytes."""
     names = {}
     for character, lines in section.values.items():
         name = next((name for name, known in rules.SHAPES.items() if list(known) == lines), None)

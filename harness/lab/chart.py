@@ -12,7 +12,7 @@ _CYCLES_PER_RULE, _ACTORS_PER_TICK = 5000, 8
 
 
 def chart(panels: Mapping[str, Mapping[str, Series]], budget: int) -> str:
-    """Panels by title, side by side on one scale, each with up to three series by name."""
+    """Draws titled panels side by side on one scale, each with up to three named series."""
     every = [series for panel in panels.values() for series in panel.values()]
     actors = max(max(series) for series in every)
     most = max(budget, *(max(series.values()) for series in every))

@@ -1,4 +1,4 @@
-"""Compares what the ROM did with what it should have done, and words each difference."""
+"""Compares what the ROM did with what it should have done, and describes each difference."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from harness.support.wording import count
 
 
 def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -> Iterator[str]:
-    """Against what the mover's model gives, or else what a file of cases says that it gives."""
+    """Compares a move with the mover's model, or with `expected` from a file of cases."""
     model = rules.MOVERS[mover]
     found = {**got.end._asdict(), "probes": got.probes}
     if model == mover or rules.starts_free(move):
@@ -31,7 +31,7 @@ def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -
 
 
 def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
-    """Against the model. The faults nearest to their cause come first."""
+    """Compares a pass with the model. The faults nearest to their cause come first."""
     expected = rules.PAIR_ROUTINES[routine](crowd)
     for i, j in sorted({*seen.row_boxes, *seen.box_tests} - {*expected.box_tests}):
         why = "one of those slots is empty"
@@ -49,7 +49,7 @@ def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
 
 
 def in_crowd_case(routine: str, case: CrowdCase, seen: SeenPass) -> Iterator[str]:
-    """Against the file, whose counts are those of `masked`; all routines share its hits."""
+    """Compares a pass with the file. Its counts are for `masked`, its hits for every routine."""
     if routine == "masked":
         yield from in_count("masked: pairs", case.pairs, len(seen.pairs))
         yield from in_count("masked: box tests", case.box_tests, len(seen.box_tests))

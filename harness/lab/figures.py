@@ -30,7 +30,7 @@ _PAIRINGS = (("step", "naive"), ("sweep", "masked"), ("edge", "masked"), ("edge"
 
 
 def measure(report: Report) -> dict[Path, str]:
-    """What the page and the chart should hold, given a run of `verify`."""
+    """Returns what the page and the chart should hold, given a run of `verify`."""
     rig = Rig()
     routines = [f for f in report.figures if f.pairs is not None or f.probes is not None]
     tables = {
@@ -55,14 +55,14 @@ def measure(report: Report) -> dict[Path, str]:
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str | float]], words: int = 1) -> str:
-    """Markdown. After the first `words` columns come numbers."""
+    """Formats a Markdown table. The columns after the first `words` hold numbers."""
     lines = [heads, ["---"] * words + ["--:"] * (len(heads) - words)]
     lines += [[c if isinstance(c, str) else f"{round(c):,}" for c in row] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def _side_by_side(head: str, figures: list[Figure], routines: Iterable[str], counted: str) -> str:
-    """A column for each routine: its cycles, and in brackets how many of something it made."""
+    """Formats a table with a column for each routine: its cycles, and `counted` in brackets."""
     rows: dict[str, list[str]] = {}
     for routine in routines:
         for figure in (f for f in figures if f.routine == routine):
@@ -72,7 +72,7 @@ def _side_by_side(head: str, figures: list[Figure], routines: Iterable[str], cou
 
 
 def _against(baseline: str, variants: Mapping[str, str], work: dict[str, dict[str, float]]) -> str:
-    """`work` has each routine's cycles. Variants are shown as a change from the baseline."""
+    """Formats the cycles in `work` as a table, with each variant as a change from the baseline."""
     rows: list[list[str | float]] = [
         [name, cycles[baseline], *(f"{cycles[v] / cycles[baseline] - 1:+.0%}" for v in variants)]
         for name, cycles in work.items()
@@ -117,7 +117,7 @@ def _crowd_play() -> str:
 
 
 def _by_actor_count(rig: Rig) -> Mapping[str, Mapping[str, Series]]:
-    """The crowd room as it plays, with only its first so many slots counted."""
+    """Measures the crowd room as it plays, counting only its first n slots, for each n."""
     game = enter_crowd("edge", "grouped", bump=False)
     with watching(game) as updates:
         game.console.run_frames(_CHART_FRAMES)

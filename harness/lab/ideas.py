@@ -1,4 +1,4 @@
-"""The routines of rom_src/ideas, each a baseline with one published idea added, and that idea."""
+"""Names the routines of rom_src/ideas, and the one published idea that each adds to a baseline."""
 
 NAIVE_VARIANTS = {
     "naive_with_mask": "skipping by mask",

@@ -21,12 +21,12 @@ _PAIR_LABELS = {
 
 
 def open_lab(rom: Path = ROM) -> Game:
-    """The lab ROM at power-on, with no picture."""
+    """Opens the lab ROM at power-on, with no picture."""
     return Game.open(rom, SUITE / "layout.toml", video=False)
 
 
 class SeenPass(NamedTuple):
-    """The pairs for which each piece of code ran, in order."""
+    """Lists the pairs for which each piece of code ran, in order."""
 
     pairs: list[Pair]
     row_boxes: list[Pair]
@@ -57,11 +57,11 @@ class Observer:
 
     @property
     def addresses(self) -> list[int]:
-        """What to give `Console.record_visits`."""
+        """Lists the addresses to give to `Console.record_visits`."""
         return list(self._labels)
 
     def probes(self, visits: Iterable[Visit]) -> dict[int, int]:
-        """How many probes each slot's move made, given the visits of a run of moves."""
+        """Counts the probes that each slot's move made, given the visits of a run of moves."""
         probes: dict[int, int] = {}
         for visit in visits:
             label = self._labels.get(visit.pc)
@@ -73,7 +73,7 @@ class Observer:
         return probes
 
     def seen_pass(self, visits: Sequence[Visit], crowd: Crowd) -> SeenPass:
-        """What one pass did, given its visits."""
+        """Works out what one pass did, given its visits."""
 
         def pairs_at(label: str) -> list[Pair]:
             return [(visit.x, visit.y) for visit in visits if self._labels.get(visit.pc) == label]
@@ -87,14 +87,14 @@ class Observer:
         )
 
     def level(self) -> Level:
-        """The collision map."""
+        """Reads the collision map."""
         codes = self._game.read("level_map")
         if codes not in self._levels:
             self._levels[codes] = Level(tuple(self._shape_names[code] for code in codes))
         return self._levels[codes]
 
     def kinds(self) -> dict[int, str]:
-        """By live slot."""
+        """Reads the kind of each live actor, by slot."""
         codes = enumerate(self._game.read("actor_kind"))
         return {slot: self._kind_names[code] for slot, code in codes if code}
 
@@ -103,6 +103,6 @@ class Observer:
         return {slot: Actor(*(int(column[slot]) for column in columns)) for slot in self.kinds()}
 
     def motions(self) -> dict[int, Motion]:
-        """By live slot."""
+        """Reads the motion of each live actor, by slot."""
         columns = [self._actors.column(field) for field in Motion._fields]
         return {slot: Motion(*(column[slot] for column in columns)) for slot in self.kinds()}

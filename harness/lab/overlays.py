@@ -30,7 +30,7 @@ def collision_overlays(build: Build) -> list[Overlay]:
 
 
 def _addresses(build: Build, *names: str) -> list[int]:
-    """Of all these symbols, or else nothing."""
+    """Returns the addresses of these symbols, or an empty list if any is missing."""
     try:
         # A game with no layout is played without a look at its symbols.
         return [build.symbols.value(name) for name in names] if build.layout else []
@@ -39,7 +39,7 @@ def _addresses(build: Build, *names: str) -> list[int]:
 
 
 class Pairs(Overlay):
-    """A pair was tested if the CPU passed `box_test` with its slots in X and Y."""
+    """Shows the pairs tested: those whose slots were in X and Y as the CPU passed `box_test`."""
 
     name, summary, key = "pairs", "pairs tested and skipped", "F6"
     marks_picture = True
@@ -95,7 +95,7 @@ class Pairs(Overlay):
                     canvas.ring(self.boxes[slot], BAD)
 
     def write(self, panel: Panel, frame: OverlayFrame) -> None:
-        """As a grid, with a row for the lower slot of a pair and a column for the higher."""
+        """Draws a grid, with a row for the lower slot of a pair and a column for the higher."""
         skipped = self.skipped
         panel.heading(
             "pairs",
@@ -115,7 +115,7 @@ class Pairs(Overlay):
 
 
 class Probes(Overlay):
-    """Each rectangle that `probe` was asked about, and the answer that it gave in carry."""
+    """Shows each rectangle that `probe` was asked about, and the answer that it gave in carry."""
 
     name, summary, key = "probes", "probes, clear and solid", "F7"
     marks_picture = True
@@ -153,7 +153,7 @@ class Probes(Overlay):
             yield
 
     def _rectangle(self, console: Console) -> Rectangle:
-        """Only the left edge has a high byte. The others wrap round outside the level."""
+        """Reads the probed area. Edges wrap outside the level, but the left has a high byte."""
         left_at, *others = self._addresses[1:]
         left = int.from_bytes(console.memory[left_at : left_at + 2], "little", signed=True)
         right, top, bottom = (console.memory[address] for address in others)

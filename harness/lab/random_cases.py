@@ -1,4 +1,4 @@
-"""Random moves and crowds, from a seed, that lean towards the awkward ones."""
+"""Generates random moves and crowds from a seed, favouring the awkward ones."""
 
 import random
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _GROUND = (
 
 
 def moves(seed: int) -> Iterator[Move]:
-    """Without end. All start free, and about half start on the ground."""
+    """Yields moves without end. All start free, and about half start on the ground."""
     dice = random.Random(seed)
     while True:
         level = _level(dice)
@@ -30,7 +30,7 @@ def moves(seed: int) -> Iterator[Move]:
 
 
 def crowds(seed: int) -> Iterator[Crowd]:
-    """Without end. From empty to full, and from huddled in a corner to spread over the level."""
+    """Yields crowds without end, from empty to full, and from packed in a corner to spread out."""
     dice = random.Random(seed)
     while True:
         spread = dice.choice((8, 40, HEIGHT))
@@ -49,7 +49,7 @@ def _bits(dice: random.Random) -> int:
 
 
 def _level(dice: random.Random) -> Level:
-    """Loose tiles of every shape, and some stretches of ground that can be walked."""
+    """Makes a level with loose tiles of every shape, and some stretches of walkable ground."""
     density, shapes = dice.choice((0.02, 0.1, 0.3)), list(rules.SHAPES)
     tiles = [
         dice.choice(shapes) if dice.random() < density else "empty" for _ in range(COLUMNS * ROWS)

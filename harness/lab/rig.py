@@ -22,7 +22,7 @@ class Cost(NamedTuple):
 
 
 class Rig:
-    """The lab ROM, started and then held between two updates."""
+    """Starts the lab ROM and holds it between two updates, so that its routines can be called."""
 
     def __init__(self, rom: Path = ROM) -> None:
         self.game = open_lab(rom)
@@ -38,7 +38,7 @@ class Rig:
             self.game.call("survey_level")
 
     def move(self, mover: str, move: Move, slot: int = 0) -> tuple[Moved, int]:
-        """What a mover did, and its cycles."""
+        """Runs a mover, and returns what it did and its cycles."""
         self.load_level(move.level)
         self.actors.write(slot, w=move.w, h=move.h, **move.start._asdict())
         with self.game.console.record_visits([self._probe]) as probes:
@@ -47,7 +47,7 @@ class Rig:
         return Moved(end, len(probes)), cycles
 
     def mean_costs(self, movers: Sequence[str], moves: Counter[Move]) -> dict[str, Cost]:
-        """Gives every mover the same moves. Quicker than `move`, since it reads no results."""
+        """Times every mover on the same moves. It reads no results, so is quicker than `move`."""
         console, fields = self.game.console, self.game.layout.tables["actors"].fields
         changing = [plane for field in Motion._fields for plane in fields[field].planes]
         span = slice(min(changing), max(changing) + 1)
@@ -88,7 +88,7 @@ class Rig:
         self.game.call("regroup")
 
     def run_pass(self, routine: str) -> tuple[SeenPass, int]:
-        """What a pair routine did with the actors that are there, and its cycles."""
+        """Runs a pair routine on the current actors, and returns what it did and its cycles."""
         crowd = self.observer.crowd()
         with self.game.console.record_visits(self.observer.addresses) as visits:
             cycles = self.game.call(routine).cycles

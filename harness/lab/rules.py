@@ -1,4 +1,4 @@
-"""The rules that the ROM implements, as short models. docs/collision.md has them in words.
+"""States the rules that the ROM implements, as short models. docs/collision.md has them in words.
 
 Nothing here knows the ROM or the emulator. Velocities and remainders are in 1/256 pixel.
 """
@@ -45,7 +45,7 @@ class Level:
 
     @cached_property
     def _lines(self) -> list[int]:
-        """Each line of pixels as one wide integer, with the leftmost pixel in its top bit."""
+        """Packs each line of pixels into one integer, with the leftmost pixel in its top bit."""
         rows = (self.tiles[row * COLUMNS : (row + 1) * COLUMNS] for row in range(ROWS))
         return [
             int.from_bytes(SHAPES[tile][line] for tile in row)
@@ -54,7 +54,7 @@ class Level:
         ]
 
     def solid(self, x: int, y: int, w: int, h: int) -> bool:
-        """Whether a rectangle holds any solid pixel. All outside the level are solid."""
+        """Says whether a rectangle holds any solid pixel. All outside the level are solid."""
         if x < 0 or y < 0 or x + w > WIDTH or y + h > HEIGHT:
             return True
         covered = ((1 << w) - 1) << (WIDTH - x - w)
@@ -71,7 +71,7 @@ class Motion(NamedTuple):
 
 
 class Move(NamedTuple):
-    """All that a mover is given."""
+    """Holds all that a mover is given."""
 
     level: Level
     w: int
@@ -85,7 +85,7 @@ class Moved(NamedTuple):
 
 
 class _Body:
-    """An actor part of the way through a move. It counts its probes."""
+    """Tracks an actor part of the way through a move, and counts its probes."""
 
     def __init__(self, move: Move) -> None:
         self.level, self.w, self.h, start = move
@@ -101,7 +101,7 @@ class _Body:
 
 
 def take_pixels(velocity: int, remainder: int) -> tuple[int, int]:
-    """The whole pixels to move now, and the new remainder."""
+    """Returns the whole pixels to move now, and the new remainder."""
     pixels = round((velocity + remainder) / PIXEL)  # exact, and Python's ties go to even
     return pixels, velocity + remainder - pixels * PIXEL
 
@@ -166,7 +166,7 @@ def starts_free(move: Move) -> bool:
 
 
 def reach(move: Move) -> dict[str, range | set[int]]:
-    """What each field of the end state may be, wherever the move starts."""
+    """Returns the values that each field of the end state may have, wherever the move starts."""
     x, y, sx, sy, vx, vy = move.start
     (across, sx), (down, sy) = take_pixels(vx, sx), take_pixels(vy, sy)
     slopes = abs(across)  # each pixel across may go one up or down
@@ -200,7 +200,7 @@ Pair = tuple[int, int]
 
 
 class Pass(NamedTuple):
-    """The pairs that a pass visits, those whose boxes it tests, and those that hit, in order."""
+    """Lists the pairs that a pass visits, those whose boxes it tests, and the hits, in order."""
 
     pairs: list[Pair]
     box_tests: list[Pair]
@@ -255,7 +255,7 @@ def mask_of(kind: str, bump: bool) -> int:
 
 
 def one_sided(kinds: Mapping[str, Actor]) -> list[tuple[str, str]]:
-    """Each (a, b) where a wants b but b does not want a: they meet only if a's slot is lower."""
+    """Lists each (a, b) where a wants b but not the reverse, so they meet only if a comes first."""
     return [
         (name, other_name)
         for name, actor in kinds.items()

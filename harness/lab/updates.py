@@ -1,4 +1,4 @@
-"""Watches the lab ROM being played, and tells of every move and pass that the game made."""
+"""Watches the lab ROM being played, and records every move and pass that the game made."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from harness.lab.rules import Crowd, Level, Motion, Move, Moved
 
 @dataclass
 class Update:
-    """One update of the game's world. The dictionaries are by slot."""
+    """Records one update of the game's world. The dictionaries are keyed by slot."""
 
     frame: int
     mover: str
@@ -42,7 +42,7 @@ class Update:
 
 @contextmanager
 def watching(game: Game) -> Iterator[list[Update]]:
-    """Enter it between updates. On leaving, the list has each update that ran to its end."""
+    """Fills a list, on exit, with each update that ran to its end. Enter it between updates."""
     console, observer = game.console, Observer(game)
     moving, meeting, done = (
         game.symbols.value(f"update::{label}") for label in ("moving", "meeting", "done")
@@ -78,7 +78,7 @@ def watching(game: Game) -> Iterator[list[Update]]:
 
 
 def _between(visits: list[Visit], first: int, last: int) -> Iterator[list[Visit]]:
-    """Each run of visits from one address to the other."""
+    """Yields each run of visits from one address to the other."""
     start = 0
     for index, visit in enumerate(visits):
         if visit.pc == first:

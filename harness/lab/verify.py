@@ -33,7 +33,7 @@ class Check(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """What one routine spent on one piece of work."""
+    """Records what one routine spent on one piece of work."""
 
     routine: str
     work: str
@@ -67,7 +67,7 @@ def verify(
     random: int = 0,
     watchers: Sequence[Watcher] = (),
 ) -> Report:
-    """Reports a fault in `rom`, which has its symbols beside it, and raises one in a file.
+    """Checks `rom`, which has its symbols beside it. Reports its faults, but raises for a bad file.
 
     `random` is how many random moves to give `edge`, and how many random crowds `grouped`.
     """
@@ -81,7 +81,7 @@ class _Replays(NamedTuple):
 
 
 class _Verifier:
-    """Each check is a method that yields its faults."""
+    """Runs the checks, each of which is a method that yields its faults."""
 
     def __init__(
         self, cases: Cases, rom: Path, suite: Path, random: int, watchers: Sequence[Watcher]
@@ -132,7 +132,7 @@ class _Verifier:
 
     @cached_property
     def _replays(self) -> _Replays:
-        """Replaying is the slow part, so one run serves the goldens and the models both."""
+        """Replays the inputs once for both the goldens and the models, since that is slow."""
         build, updates = self._suite.build(), {}
 
         @contextmanager
@@ -202,7 +202,7 @@ class _Verifier:
         self._prepare("grouped", "ungroup", "as a key is removed", x=CASTS[0].kinds.index("key"))
 
     def _prepare(self, routine: str, preparer: str, when: str, x: int = 0) -> None:
-        """What a routine needs done beforehand is shown beside it."""
+        """Times the work that a routine needs done beforehand, to be shown beside it."""
         cycles = self._rig.game.call(preparer, x=x).cycles
         self._report.figures.append(Figure(routine, f"{preparer}, {when}", cycles))
 
@@ -262,7 +262,7 @@ class _Verifier:
 
 
 def _first(place: str, *found: Iterable[str]) -> Iterator[str]:
-    """One fault of a case is enough, since the rest mostly follow from it."""
+    """Yields only the first fault of a case, since the rest mostly follow from it."""
     for source in found:
         for fault in source:
             yield f"{place}: {fault}"

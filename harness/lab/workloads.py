@@ -1,4 +1,4 @@
-"""The casts, moves and room that the routines are timed on."""
+"""Defines the casts, moves and room that the routines are timed on."""
 
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ STANDING = Motion(100, 144, vy=PIXEL)
 
 
 def enter_crowd(mover: str, pair_routine: str, bump: bool) -> Game:
-    """The game just after the crowd room's first update."""
+    """Returns the game just after the crowd room's first update."""
     game = open_lab()
     game.run_until("update::done")
     game["mover"], game["pair_routine"], game["enemies_bump"] = mover, pair_routine, int(bump)

@@ -1,4 +1,4 @@
-"""The picture, enlarged so that lines over it can be thinner than its pixels; and text."""
+"""Draws shapes and text on the picture, enlarged so that lines can be thinner than its pixels."""
 
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -25,7 +25,7 @@ INK_STEP = 51  # six levels of ink keep text smooth, and a GIF's colours few
 
 
 class Rectangle(NamedTuple):
-    """In the console's pixels."""
+    """Describes an area in the console's pixels."""
 
     x: int
     y: int
@@ -42,7 +42,7 @@ class Rectangle(NamedTuple):
 
 
 class Canvas:
-    """A `Rectangle` is in the console's pixels, and any other place in the canvas's."""
+    """Draws on the picture. A `Rectangle` is in console pixels, and all else in canvas pixels."""
 
     def __init__(self, screen: NDArray[np.uint8], scale: int, extra_width: int = 0) -> None:
         self.scale = scale
@@ -54,12 +54,12 @@ class Canvas:
         self._thickness = (scale + 1) // 2
 
     def outline(self, area: Rectangle, colour: Colour, tint: int = 0) -> None:
-        """The line lies on the area's outermost pixels. `tint` fills it, from 0 to 255."""
+        """Draws a line on the area's outermost pixels. `tint` fills it, from 0 to 255."""
         if area.on_screen:
             self._draw.rectangle(self._corners(area), (*colour, tint), colour, self._thickness)
 
     def set_off(self, area: Rectangle) -> None:
-        """A dark hairline just outside, so that a bright outline shows against a bright sky."""
+        """Draws a dark hairline just outside, so that a bright outline shows on a bright sky."""
         if area.on_screen and self.scale > 1:
             left, top, right, bottom = self._corners(area)
             self._draw.rectangle((left - 1, top - 1, right + 1, bottom + 1), None, BACKGROUND)
@@ -77,14 +77,14 @@ class Canvas:
                 self.fill(x, y, thickness, min(dash, bottom + 1 - y), colour)
 
     def ring(self, area: Rectangle, colour: Colour) -> None:
-        """A circle well clear of the area, to draw the eye."""
+        """Draws a circle well clear of the area, to catch the eye."""
         if area.on_screen:
             x, y = (self.scale * each for each in area.centre)
             radius = self.scale * (min(max(area.w, area.h), WIDTH) * 0.7 + 6)
             self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), None, colour, 2)
 
     def join(self, one: Rectangle, other: Rectangle, colour: Colour) -> None:
-        """A faint line between their centres."""
+        """Draws a faint line between the centres of two areas."""
         points = [(x * self.scale, y * self.scale) for x, y in (one.centre, other.centre)]
         self._draw.line(points, (*colour, 130))
 
@@ -93,15 +93,15 @@ class Canvas:
             self._draw.rectangle((x, y, x + w - 1, y + h - 1), (*colour, opacity))
 
     def stamp(self, x: int, y: int, mask: NDArray[np.uint8 | np.bool_], colour: Colour) -> None:
-        """A call to Pillow costs more than its pixels do, so many small shapes go as one mask."""
+        """Paints many small shapes as one mask, since a Pillow call costs more than its pixels."""
         self.image.paste(colour, (x, y), Image.fromarray(mask))
 
     def text(self, x: int, y: int, words: str, colour: Colour = BRIGHT) -> None:
-        """From its top left corner."""
+        """Draws text with its top left corner at (x, y)."""
         self.stamp(x, y, ink_of(words), colour)
 
     def _corners(self, area: Rectangle) -> tuple[int, int, int, int]:
-        """Cut off just outside the picture, since a wrong value can make a box of any size."""
+        """Scales an area, clipped just outside the picture, as a wrong value can make it huge."""
         left, top = max(area.x, -1), max(area.y, -1)
         right, bottom = min(area.x + area.w, WIDTH + 1), min(area.y + area.h, HEIGHT + 1)
         scale = self.scale
@@ -114,7 +114,7 @@ def text_width(words: str) -> int:
 
 @lru_cache(maxsize=4096)
 def ink_of(words: str) -> NDArray[np.uint8]:
-    """Set a word at a time, as type is slow next to a frame and words recur."""
+    """Renders text as a mask, a word at a time, as rendering is slow and words recur."""
     space = np.zeros((INK_HEIGHT, SPACE_WIDTH), np.uint8)
     pieces = [piece for word in words.split(" ") for piece in (space, _ink_of_word(word))]
     return np.hstack(pieces[1:])

@@ -1,4 +1,4 @@
-"""The column beside the picture, which the overlays fill from the top down."""
+"""Lays out the column beside the picture, which the overlays fill from the top down."""
 
 from collections.abc import Iterable
 
@@ -35,7 +35,7 @@ class Panel:
         return max(0, (self.canvas.height - self.y) // LINE_HEIGHT)
 
     def line(self, *phrases: Phrase) -> None:
-        """Phrases that do not fit go on to the next line, whole."""
+        """Writes a line of phrases. Those that do not fit go on to the next line, whole."""
         x = self.left
         for words, colour in phrases:
             if x > self.left and x + text_width(words) > self.left + self.width:
@@ -47,7 +47,7 @@ class Panel:
         self.y += LINE_HEIGHT
 
     def row(self, cells: Iterable[tuple[int, Phrase]]) -> None:
-        """Each phrase comes with how far from the left it ends."""
+        """Writes a row of phrases, each of which ends at its given distance from the left."""
         masks: dict[Colour, NDArray[np.uint8]] = {}
         for end, (words, colour) in cells if self.lines_left else ():
             if colour not in masks:

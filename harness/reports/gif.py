@@ -14,7 +14,7 @@ TRAILER = b";"
 
 
 class _Patch(NamedTuple):
-    """What changed from the picture before."""
+    """Holds what changed from the picture before."""
 
     image: Image.Image
     corner: tuple[int, int]
@@ -29,7 +29,7 @@ class GifWriter:
         self._pending: _Patch | None = None  # its delay is not known until the next one comes
 
     def is_ready_at(self, seconds: float) -> bool:
-        """Whether a picture may come so soon. Leaving out those that may not keeps the speed."""
+        """Says whether a picture may come so soon. Dropping the others keeps the GIF's speed."""
         return self._pending is None or _ticks(seconds) > self._pending.start
 
     def add(self, picture: Image.Image, seconds: float) -> None:
@@ -48,7 +48,7 @@ class GifWriter:
         self._stream.write(TRAILER)
 
     def _flush(self, seconds: float) -> int:
-        """Writes the pending picture, and gives the time at which it ends: then, or a tick late."""
+        """Writes the pending picture, and returns when it ends: at `seconds`, or a tick late."""
         if self._pending is None:
             return _ticks(seconds)
         image, corner, start = self._pending
@@ -73,7 +73,7 @@ def _ticks(seconds: float) -> int:
 def _patch(
     pixels: NDArray[np.uint32], changed: NDArray[np.bool_]
 ) -> tuple[Image.Image, tuple[int, int]]:
-    """The rectangle that holds the changes, with a palette of its own, and clear elsewhere."""
+    """Crops to the changes, with a palette of their own, and makes the other pixels transparent."""
     left, top, right, bottom = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
     pixels, changed = pixels[top:bottom, left:right], changed[top:bottom, left:right]
     colours, which = np.unique(pixels[changed], return_inverse=True)

@@ -1,4 +1,4 @@
-"""Which key or gamepad button does what: the defaults, and a user's file that changes them."""
+"""Maps keys and gamepad buttons to what they do, from the defaults and a user's file."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ def load_bindings(
 
 
 class _Binder:
-    """What the file states wins over any default for the same key."""
+    """Collects bindings. What the file states wins over any default for the same key."""
 
     def __init__(self, kind: str, known: Collection[str]) -> None:
         self._kind, self._known = kind, known

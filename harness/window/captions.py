@@ -1,4 +1,4 @@
-"""Words over the picture: the help page, and a passing message."""
+"""Draws text over the picture: the help page, and brief messages."""
 
 from collections.abc import Iterator
 

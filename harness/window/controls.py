@@ -41,7 +41,7 @@ class Controls:
         return actions
 
     def take_input(self) -> Input:
-        """For one frame. A tap that was over between two frames still counts."""
+        """Returns one frame's input. A tap that was over between two frames still counts."""
         down, self._tapped = self._tapped.union(self._held.values()), set()
         pad1, pad2 = (
             sum(Button[button.upper()].value for button in BUTTONS if f"{player}.{button}" in down)

@@ -1,4 +1,4 @@
-"""The window itself, and its keyboard."""
+"""Shows the window itself, and reads its keyboard."""
 
 import pyglet
 from PIL import Image
@@ -65,7 +65,7 @@ class Display:
             self._window.set_fullscreen(wanted)
 
     def make_room(self, panel_width: int) -> Fit:
-        """Widens or narrows the window as the panel comes and goes, and gives what then fits."""
+        """Widens or narrows the window as the panel comes and goes, and returns what fits."""
         window = self._window
         if panel_width != self._panel_width and not window.fullscreen:
             wider = window.width + panel_width - self._panel_width
@@ -102,6 +102,6 @@ class Display:
         )
 
     def _on_close(self) -> bool:
-        """From the close button. The loop ends first, and then closes the window."""
+        """Handles the close button. The loop ends first, and then closes the window."""
         self.closing = True
         return pyglet.event.EVENT_HANDLED

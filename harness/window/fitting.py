@@ -1,4 +1,4 @@
-"""How large the picture can be in a window, at a whole-number scale so that pixels stay square."""
+"""Finds the largest picture that fits a window, at a whole-number scale to keep pixels square."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from emu.hardware import HEIGHT, WIDTH
 
 
 class Fit(NamedTuple):
-    """The canvas is painted at `scale`, and the graphics card enlarges it `zoom` times more."""
+    """Says to paint the canvas at `scale`, and have the graphics card enlarge it `zoom` times."""
 
     scale: int
     zoom: int
@@ -21,6 +21,6 @@ def fit(width: int, height: int, panel_width: int) -> Fit:
 
 
 def _split(total: int) -> Fit:
-    """A very large canvas is slow to paint, and its text too small to read."""
+    """Splits off a zoom, since a huge canvas is slow to paint and its text too small to read."""
     scale = next((scale for scale in (5, 4, 3) if total % scale == 0), total)
     return Fit(scale, total // scale)

@@ -1,4 +1,4 @@
-"""Gamepads, through pyglet. The first that is plugged in is player 1's, and the next player 2's."""
+"""Reads gamepads through pyglet. The first plugged in is player 1's, and the next player 2's."""
 
 import warnings
 from contextlib import suppress
@@ -14,7 +14,7 @@ THRESHOLD = 0.5  # of a stick's or a trigger's travel
 
 
 class Gamepads:
-    """pyglet calls the `on_` methods."""
+    """Passes gamepad events on to the controls. pyglet calls the `on_` methods."""
 
     def __init__(self, controls: Controls) -> None:
         self._controls = controls

@@ -22,7 +22,7 @@ class Window:
     def __init__(
         self, stack: ExitStack, title: str, renderer: OverlayRenderer, keys: Path | None
     ) -> None:
-        """It stays open as long as `stack` does."""
+        """Opens the window, which stays open as long as `stack` does."""
         with _needing_a_display():
             # Imported here, since pyglet looks for a display and for OpenGL as it is imported.
             from harness.window.display import KEY_SYMBOLS, Display
@@ -38,7 +38,7 @@ class Window:
         stack.enter_context(on_signals(self._close))
 
     def run(self, controller: PlaybackController, battery: Battery | None = None) -> None:
-        """Until the window is closed or the session finishes."""
+        """Runs until the window is closed or the session finishes."""
         display, pacer = self._display, FramePacer(FRAME_RATE)
         for tick in count(1):
             frames_due = pacer.wait()

@@ -1,4 +1,4 @@
-"""Holds the console's frame rate, which is not the monitor's."""
+"""Keeps to the console's frame rate, which is not the monitor's."""
 
 import time
 from collections.abc import Callable
@@ -7,7 +7,7 @@ MAX_FRAMES_BEHIND = 4
 
 
 class FramePacer:
-    """Each deadline follows from the one before, so late wake-ups do not add up to a drift."""
+    """Sets each frame's deadline from the last one, so late wake-ups do not add up to a drift."""
 
     def __init__(
         self,
@@ -31,5 +31,5 @@ class FramePacer:
         return min(due, MAX_FRAMES_BEHIND)
 
     def overdue(self) -> int:
-        """The same with no sleep, so it may be 0."""
+        """Says how many frames are due without sleeping, so it may return 0."""
         return self.wait() if self._now() >= self._deadline else 0

@@ -1,4 +1,4 @@
-"""Where a game's saves live, and keeping its battery save on disk."""
+"""Decides where a game's saves go, and keeps its battery save on disk."""
 
 import os
 import warnings
@@ -18,7 +18,7 @@ LARGEST_SAVE = 8 << 20
 
 class Saves:
     def __init__(self, rom: Path, folder: Path | None = None) -> None:
-        """By default they are beside the ROM, unless that folder cannot be written."""
+        """Puts the saves beside the ROM by default, unless that folder cannot be written."""
         self._rom, self.name = rom, rom.stem
         self._spare = data_folder() / f"{rom.stem}-{zlib.crc32(bytes(rom.resolve())):08x}"
         self.folder = folder or (rom.parent if os.access(rom.parent, os.W_OK) else self._spare)
@@ -36,7 +36,7 @@ class Saves:
 
     @property
     def battery_to_load(self) -> Path | None:
-        """One beside a ROM in a read-only folder serves until there is a newer."""
+        """Finds the save. One beside a ROM in a read-only folder serves until there is a newer."""
         beside = [self._rom.with_name(self.battery.name)] if self.folder == self._spare else []
         return next((path for path in [self.battery, *beside] if path.exists()), None)
 
@@ -73,7 +73,7 @@ class Battery:
             raise HarnessError(cause, error.file) from error
 
     def keep(self) -> None:
-        """Call this now and then. After a failure it warns, and tries again."""
+        """Writes the save if it changed; call it now and then. A failure warns and is retried."""
         if self._writing and not self._writing.done():
             return
         if self._writing and (error := self._writing.exception()):

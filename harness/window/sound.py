@@ -1,4 +1,4 @@
-"""The queue between the console and a sound device, whose clocks never quite agree.
+"""Queues samples between the console and a sound device, whose clocks never quite agree.
 
 The frame rate is fixed, so it is the sound that gives way: it is stretched by whatever fraction
 keeps the queue at one length. Half a percent is a twelfth of a semitone.
@@ -23,7 +23,7 @@ MOST_STRETCH = 0.02
 
 
 class SoundQueue:
-    """The game's thread adds, and the device's takes."""
+    """Holds the samples that the game's thread adds and the device's thread takes."""
 
     def __init__(self) -> None:
         self.gaps = 0
@@ -58,7 +58,7 @@ class SoundQueue:
         self._drift = _limited(self._drift + INTEGRAL_GAIN * self._error * elapsed)
 
     def take(self, count: int) -> Samples:
-        """What the queue lacks is silence."""
+        """Removes and returns `count` samples, padded with silence if the queue runs out."""
         with self._lock:
             taken, self._queue = self._queue[:count], self._queue[count:]
             if len(taken) == count:
@@ -68,7 +68,7 @@ class SoundQueue:
         return np.concatenate([taken, np.zeros(count - len(taken), np.int16)])
 
     def _stretched(self, samples: Samples, ratio: float) -> Samples:
-        """By linear interpolation, which carries on from the last call with no seam."""
+        """Resamples by linear interpolation, carrying on from the last call with no seam."""
         source = np.concatenate([[self._last], samples])
         positions = np.arange(self._position, len(samples), 1 / ratio)
         self._position += len(positions) / ratio - len(samples)

@@ -1,4 +1,4 @@
-"""The sound device, through miniaudio. pyglet's own player buffers 171 ms at the least."""
+"""Plays sound through miniaudio, since pyglet's own player buffers at least 171 ms."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ STDERR = 2
 
 @contextmanager
 def open_speaker() -> Iterator[SoundQueue | None]:
-    """Gives the queue that it plays from; or None if there is no device, which is no error."""
+    """Opens the device and yields its queue, or None if there is no device, which is no error."""
     with ExitStack() as stack:
         queue = None
         with suppress(Exception), _quiet_stderr():  # the library may fail to load, too
@@ -52,7 +52,7 @@ def _blocks(queue: SoundQueue) -> Generator[bytes, int, None]:
 
 @contextmanager
 def _quiet_stderr() -> Iterator[None]:
-    """With no card, ALSA's C library prints a screenful about its configuration."""
+    """Silences stderr, where ALSA's C library prints a screenful if there is no sound card."""
     with ExitStack() as stack, open(os.devnull, "w") as nowhere:  # noqa: PTH123
         kept = os.dup(STDERR)
         stack.callback(os.close, kept)

@@ -33,7 +33,7 @@ LARGEST_GUESSED_STRUCT = 16
 
 
 def watch_layout(patterns: Sequence[str], symbols: Symbols) -> Layout:
-    """Each variable in RAM whose name matches, under that name. Arrays make tables."""
+    """Makes a layout of the matching RAM variables, under their own names. Arrays become tables."""
     in_ram = _in_ram(symbols)
     chosen: dict[str, Symbol] = {}
     for pattern in patterns:
@@ -58,7 +58,7 @@ def watch_layout(patterns: Sequence[str], symbols: Symbols) -> Layout:
 
 
 def guess_entries(symbols: Symbols, has_cartridge_ram: bool) -> tuple[Entries, dict[str, Entries]]:
-    """The variables, and the tables, that most likely describe the play."""
+    """Picks the variables, and the tables, that most likely describe the play."""
     in_ram = {
         name: symbol
         for name, symbol in _in_ram(symbols).items()
@@ -92,7 +92,7 @@ def guess_entries(symbols: Symbols, has_cartridge_ram: bool) -> tuple[Entries, d
 
 
 def _in_ram(symbols: Symbols) -> dict[str, Symbol]:
-    """Labels in the order of their addresses, each under a word that a trace can hold."""
+    """Returns the labels in RAM in address order, each under a name that a trace can hold."""
     found: dict[str, Symbol] = {}
     for symbol in sorted(symbols, key=lambda symbol: (symbol.value, symbol.full_name)):
         fits = is_in_ram(symbol.value, symbol.size or 1)
@@ -106,7 +106,7 @@ def _in_ram(symbols: Symbols) -> dict[str, Symbol]:
 
 
 def _with_sizes(labels: dict[str, Symbol]) -> dict[str, Symbol]:
-    """Where nothing at an address has a size, take it to reach the next label, if that is near."""
+    """Sizes a label up to the next, if that is near and nothing at its address has a size."""
     addresses = sorted({symbol.value for symbol in labels.values()})
     sized = {symbol.value for symbol in labels.values() if symbol.size}
     gaps = {
@@ -127,7 +127,7 @@ def _variable(symbol: Symbol, symbols: Symbols) -> str | Entries:
 
 
 def _table(fields: Entries, arrays: dict[str, Symbol], symbols: Symbols) -> Entries:
-    """It states its slots only if the symbols do not, so that it can follow a rebuild."""
+    """Makes a table's entry. To follow a rebuild, it states slots only if the symbols do not."""
     array = next(iter(arrays.values()))
     return {"fields": fields} | ({} if symbols[array.full_name].size else {"slots": array.size})
 
@@ -156,7 +156,7 @@ def _is_array(symbol: Symbol) -> bool:
 def _families(
     named: dict[str, Symbol], wanted: Callable[[Symbol], bool]
 ) -> dict[tuple[str, int], dict[str, Symbol]]:
-    """Arrays of one length whose names begin alike: `ObjectPXH` and `ObjectVXL`."""
+    """Groups arrays of one length whose names begin alike, such as `ObjectPXH` and `ObjectVXL`."""
     families: dict[tuple[str, int], dict[str, Symbol]] = defaultdict(dict)
     for name, symbol in named.items():
         if wanted(symbol):
@@ -166,7 +166,7 @@ def _families(
 
 
 def _field_name(name: str, word: str, family: dict[str, Symbol]) -> str:
-    """Without the family's word, unless that leaves no name or another's."""
+    """Removes the family's prefix from a name, unless that leaves no name or a duplicate."""
     short = {each: each.removeprefix(word).lstrip("_") for each in family}
     usable = len(set(short.values())) == len(short) and all(s[:1].isalpha() for s in short.values())
     return short[name] if usable and len(family) > 1 else name

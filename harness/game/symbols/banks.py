@@ -11,7 +11,7 @@ SMALLEST_BANK = 0x2000
 
 
 def addresses_of(label: Symbol) -> list[int]:
-    """Where the CPU may meet a label."""
+    """Lists the addresses at which the CPU may reach a label."""
     if label.kind == Kind.FLOATING:
         elsewhere = PRG_ROM[label.value % SMALLEST_BANK :: SMALLEST_BANK]
         return list(dict.fromkeys([label.value, *elsewhere]))
@@ -19,7 +19,7 @@ def addresses_of(label: Symbol) -> list[int]:
 
 
 def is_at(console: Console, label: Symbol, address: int) -> bool:
-    """Whether the label's own bank is at that address now, as far as the symbols can tell."""
+    """Says whether the label's own bank is at that address now, as far as the symbols can tell."""
     return label.offset is None or console.prg_offset(address) == label.offset
 
 

@@ -1,4 +1,4 @@
-"""Puts names and source lines to addresses: the reverse of looking a symbol up."""
+"""Finds the names and source lines of addresses, which is the reverse of looking a symbol up."""
 
 import re
 from bisect import bisect_right
@@ -15,7 +15,7 @@ NEAR = 0x400  # bytes; a label further back than this says nothing about an addr
 
 
 class CodeAddress(NamedTuple):
-    """Where an instruction is. Banks share addresses, so it is the offset that identifies it."""
+    """Locates an instruction. Banks share addresses, so it is the offset that identifies it."""
 
     address: int
     offset: int
@@ -29,7 +29,7 @@ class CodeAddress(NamedTuple):
 
 @dataclass(frozen=True)
 class SourceLocation:
-    """A place as a person knows it. What the symbols do not tell is None."""
+    """Describes a place in the code for a person. What the symbols do not tell is None."""
 
     address: int
     prg_offset: int | None
@@ -58,7 +58,7 @@ class Code:
 
     @cached_property
     def procs(self) -> list[int]:
-        """The PRG offsets at which a `.proc` begins."""
+        """Lists the PRG offsets at which a `.proc` begins."""
         return [s.offset for s in self._labels if s.kind == Kind.PROC and s.offset is not None]
 
     def site(self, place: CodeAddress) -> SourceLocation:
@@ -77,7 +77,7 @@ class Code:
         )
 
     def routine_name(self, place: CodeAddress) -> str:
-        """For the first instruction of a routine."""
+        """Names the routine whose first instruction is at `place`."""
         index, key = self._index_for(place)
         if label := index.at(key):
             return label.name
@@ -85,7 +85,7 @@ class Code:
         return f"${place.address:04X}" + f" (PRG ${place.offset:X})" * banked
 
     def variable_name(self, address: int) -> str:
-        """As `actor_x+3 ($0307)`."""
+        """Names an address in the form `actor_x+3 ($0307)`."""
         for label in self._by_address.before(address):
             past = address - label.value
             if past < (label.size or 1):
@@ -93,7 +93,7 @@ class Code:
         return f"${address:04X}"
 
     def _enclosing(self, place: CodeAddress) -> Symbol | None:
-        """The innermost `.proc` round a place, or else the label before it."""
+        """Finds the innermost `.proc` round a place, or else the label before it."""
         index, key = self._index_for(place)
         nearest = None
         for label in index.before(key):
@@ -123,7 +123,7 @@ class Code:
 
 
 class _Index:
-    """Labels in order. Of those at one place, the most telling is last."""
+    """Keeps labels in order. Of those at one place, the most informative comes last."""
 
     def __init__(self, labels: list[Symbol]) -> None:
         self.labels = sorted(labels, key=lambda label: (self.key(label), _worth(label)))
@@ -133,7 +133,7 @@ class _Index:
         return label.value if label.offset is None else label.offset
 
     def before(self, key: int) -> list[Symbol]:
-        """Those at or before a place, the nearest first."""
+        """Lists the labels at or before a place, the nearest first."""
         return self.labels[: bisect_right(self.labels, key, key=self.key)][::-1]
 
     def at(self, key: int) -> Symbol | None:

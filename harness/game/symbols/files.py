@@ -1,4 +1,4 @@
-"""Finds a ROM's symbol file, and tells its kind."""
+"""Finds a ROM's symbol file, and works out its format."""
 
 import re
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ class SymbolFile:
         return cls(path, texts, max(each.stat().st_mtime for each in paths))
 
     def parse(self, prg_size: int = UNBANKED_PRG_SIZE) -> Symbols:
-        """Parses any kind. Only Mesen's, which has no addresses, needs `prg_size`."""
+        """Parses any format. Only Mesen's, which has no addresses, needs `prg_size`."""
         path, text = self.path, self.texts[self.path]
         if NL_NAME.fullmatch(path.name):
             return read_nl(path, self.texts)

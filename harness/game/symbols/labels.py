@@ -68,7 +68,7 @@ def read_nl(path: Path, texts: dict[Path, str]) -> Symbols:
 
 
 def _likely_address(offset: int, prg_size: int) -> int:
-    """Guesses as most boards have it: the last 16 KiB at $C000, and any other bank at $8000."""
+    """Guesses an address as on most boards: the last 16 KiB at $C000, other banks at $8000."""
     return (0xC000 if offset >= prg_size - BANK_SIZE else 0x8000) + offset % BANK_SIZE
 
 

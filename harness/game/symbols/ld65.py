@@ -43,7 +43,7 @@ def read_debug_file(path: Path, text: str) -> Symbols:
 
 
 def records(text: str, kind: str) -> dict[str, Record]:
-    """All the records of one kind, by id."""
+    """Returns all the records of one kind, by id."""
     found = (
         {key: quoted or bare for key, quoted, bare in ATTRIBUTE.findall(line)}
         for line in re.findall(rf"\n{kind}\s(.*)", text)
@@ -52,7 +52,7 @@ def records(text: str, kind: str) -> dict[str, Record]:
 
 
 def prg_offsets(segments: dict[str, Record]) -> dict[str, int]:
-    """Where in PRG ROM each segment that runs from there begins, by id."""
+    """Returns the PRG offset of each segment that runs from PRG ROM, by id."""
     written = [segment for segment in segments.values() if "ooffs" in segment]
     in_rom = [segment for segment in written if int(segment["start"], 0) >= PRG_ROM.start]
     files = {segment["oname"] for segment in in_rom}
@@ -122,7 +122,7 @@ class _Reader:
         return Symbols(self._path, names, groups, debug_text=self._text, instructions=code)
 
     def _instructions(self) -> list[tuple[int, int]]:
-        """Finds them by their spans. Only `.byte` and its kind give a span a type."""
+        """Finds the instructions by their spans. Only `.byte` and the like give a span a type."""
         sizes: dict[int, int] = {}
         data = set()
         for _, segment, start, size, typed in SPAN.findall(self._text):
@@ -161,7 +161,7 @@ class _Reader:
         )
 
     def _place(self, scope_id: str) -> tuple[str, str]:
-        """A scope's module, and what goes before the names in it."""
+        """Returns a scope's module, and the prefix of the names in it."""
         if scope_id not in self._places:
             scope, prefix = self._scopes[scope_id], ""
             if "parent" in scope:
@@ -175,7 +175,7 @@ class _Reader:
         return Group(scope["type"], Symbol(prefix.removesuffix("::"), 0, size, module), members)
 
     def _size_c_variables(self, symbols: dict[str, Symbol]) -> None:
-        """cc65 puts a label and its `.res` on two lines, and then ca65 records no size.
+        """Sizes C variables, which ca65 cannot, as cc65 puts label and `.res` on two lines.
 
         Such a variable runs to the next label, or to the end of its module's part of the segment.
         """

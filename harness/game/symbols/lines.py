@@ -1,4 +1,4 @@
-"""Which source line made which bytes of PRG ROM, from ld65's debug file.
+"""Reads which source line made which bytes of PRG ROM from ld65's debug file.
 
 A `line` record lists spans, and a `span` is a stretch of a segment. One instruction can have
 several lines: the macro's, the one that used the macro, and the C that it was compiled from.
@@ -49,7 +49,7 @@ def find_source(debug_file: Path, name: str) -> Path | None:
 
 
 class SourceLines:
-    """In the arrays here, each element is one span of one line."""
+    """Maps PRG offsets to source lines. Each element of its arrays is one span of one line."""
 
     def __init__(self, path: Path, text: str) -> None:
         self._path = path
@@ -76,7 +76,7 @@ class SourceLines:
         self._is_data = typed.astype(np.bool_)  # only `.byte` and its kind give a span a type
 
     def at(self, offset: int) -> SourceLine | None:
-        """The line to show a person: the C if there is any, and a macro's use before its body."""
+        """Picks the line to show: the C if there is any, and a macro's use before its body."""
         rows = np.flatnonzero((self._start <= offset) & (offset < self._stop)).tolist()
         order = (Language.C, Language.ASSEMBLY, Language.MACRO)
         rows.sort(
@@ -85,7 +85,7 @@ class SourceLines:
         return self._line(rows[0]) if rows else None
 
     def reached(self, executed: NDArray[np.bool_]) -> dict[SourceLine, bool]:
-        """For each line that made code, whether any of it ran. Compiled C counts only as C."""
+        """Says whether any of each line's code ran. Compiled C counts only as C."""
         size = len(executed)
         short = (self._size <= LONGEST_INSTRUCTION) & (self._language != Language.C)
         is_code = np.zeros(size, np.bool_)
@@ -112,12 +112,12 @@ class SourceLines:
         return SourceLine(self._files[int(self._file[row])], int(self._number[row]))
 
     def _compiled_files(self, size: int) -> NDArray[np.int64]:
-        """Those whose assembly lies under a line of C."""
+        """Finds the files whose assembly was compiled from a line of C."""
         under_c = self._any_in_span(self._covered(self._language == Language.C, size))
         return np.unique(self._file[under_c & (self._language != Language.C)])
 
     def _covered(self, rows: NDArray[np.bool_], size: int) -> NDArray[np.bool_]:
-        """For each byte of PRG, whether it is in one of these spans."""
+        """Says, for each byte of PRG, whether it is in one of these spans."""
         edges = np.zeros(size + 1, np.int64)
         np.add.at(edges, self._start[rows].clip(max=size), 1)
         np.add.at(edges, self._stop[rows].clip(max=size), -1)

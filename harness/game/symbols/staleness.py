@@ -1,4 +1,4 @@
-"""Notices symbols that are of another build. With them a test would watch the wrong bytes."""
+"""Detects symbols from another build, with which a test would watch the wrong bytes."""
 
 import warnings
 from datetime import timedelta

@@ -40,7 +40,7 @@ class Symbol(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A `.enum` or a `.struct`."""
+    """Holds the members of a `.enum` or a `.struct`."""
 
     kind: str
     scope: Symbol
@@ -55,7 +55,7 @@ def index(symbols: Iterable[Symbol]) -> dict[str, list[Symbol]]:
 
 
 class Symbols:
-    """A name may leave out the module and any scopes, as long as only one symbol fits.
+    """Looks up a name, which may leave out the module and any scopes if only one symbol fits.
 
     `loop`, `move::loop` and `actors::move::loop` can all mean the same label. A C name may also
     leave out the underscore that the compiler put in front.
@@ -99,16 +99,16 @@ class Symbols:
         return max(matches, key=lambda symbol: symbol.size or 0)
 
     def value(self, name: str) -> int:
-        """A label's address, or a constant's value."""
+        """Returns a label's address, or a constant's value."""
         return self[name].value
 
     def enum(self, name: str) -> dict[str, int]:
-        """The members of a `.enum`, in order of value."""
+        """Returns the members of a `.enum`, in order of value."""
         members = self._group("enum", name).members.items()
         return dict(sorted(((name, s.value) for name, s in members), key=lambda pair: pair[1]))
 
     def struct(self, name: str) -> tuple[int, dict[str, Symbol]]:
-        """The size of a `.struct`, and its members in order. A member's value is its offset."""
+        """Returns a `.struct`'s size, and its members in order. A member's value is its offset."""
         group = self._group("struct", name)
         members = dict(sorted(group.members.items(), key=lambda pair: pair[1].value))
         end = max(member.value + (member.size or 1) for member in members.values())
@@ -147,7 +147,7 @@ def _last_part(name: str) -> str:
 
 
 def _best_matches(name: str, symbols: list[Symbol]) -> list[Symbol]:
-    """As in the assembler, a global name wins over the same name inside some scope."""
+    """Finds what a name may mean. As in the assembler, a global wins over a scoped name."""
     return (
         [symbol for symbol in symbols if symbol.name == name.removeprefix("::")]
         or [symbol for symbol in symbols if symbol.full_name == name]
@@ -156,7 +156,7 @@ def _best_matches(name: str, symbols: list[Symbol]) -> list[Symbol]:
 
 
 def _abbreviates(name: str, full_name: str) -> bool:
-    """Whether leaving out some of the scopes of `full_name` gives `name`."""
+    """Says whether leaving out some of the scopes of `full_name` gives `name`."""
     scopes = iter(full_name.split("::"))
     in_order = all(part in scopes for part in name.split("::"))
     return in_order and _last_part(name) == _last_part(full_name)

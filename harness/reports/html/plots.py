@@ -44,7 +44,7 @@ class _Axis(NamedTuple):
         return round(self.start + share * (self.end - self.start), 1)
 
     def ticks(self, least_step: float = 0) -> list[Tick]:
-        """At multiples of 1, 2 or 5 times a power of ten."""
+        """Places ticks at multiples of 1, 2 or 5 times a power of ten."""
         rough = max((self.high - self.low) / MOST_TICKS, least_step)
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough)
@@ -55,7 +55,7 @@ class _Axis(NamedTuple):
 def field_plot(
     title: str, first: int, series: Mapping[str, Sequence[str | None]], marked: int
 ) -> Plot:
-    """Each series has a trace's text for every frame from `first` on, or None for no value."""
+    """Plots series that hold a trace's text, or None for no value, for each frame from `first`."""
     x = _frames(first, max(map(len, series.values())))
     texts = list(dict.fromkeys(text for each in series.values() for text in each if text))
     numbers = {text: number for text in texts if (number := _number(text)) is not None}
@@ -77,7 +77,7 @@ def field_plot(
 
 
 def cycles_plot(cycles: Sequence[int], budget: int, marked: int | None) -> Plot:
-    """In a long movie a bar stands for many frames, and shows the worst of them."""
+    """Plots each frame's cycles. In a long movie a bar shows the worst of many frames."""
     x, y = _frames(0, len(cycles)), _Axis(0, FRAME_CYCLES * 1.05, AREA.bottom, AREA.top)
     stride = math.ceil(len(cycles) / MOST_BARS)
     starts = range(0, len(cycles), stride)
@@ -101,7 +101,7 @@ def _upright(x: float) -> str:
 
 
 def _steps(edges: Sequence[float], levels: Sequence[float | None]) -> str:
-    """A value holds for a whole frame, so the line is a staircase, broken where there is none."""
+    """Makes a staircase path, since a value holds for a whole frame. It breaks at each None."""
     pieces, before = [], None
     for left, right, level in zip(edges, edges[1:], levels, strict=False):
         if level is not None:
