@@ -59,7 +59,7 @@ def run_6000(nes: Console, name: str, max_frames: int) -> Verdict:
     limit = count(max_frames, "frame")
     if finished:
         cause = f"code {status}"
-    elif not _is_signed(nes):
+    elif not _has_signature(nes):
         cause = f"no DE B0 61 at $6001 after {limit}, so it does not speak the $6000 protocol"
     elif status < RUNNING:
         cause = f"it did not put $80 at $6000, to say that it had started, in {limit}"
@@ -106,8 +106,8 @@ def _await_start(nes: Console, max_frames: int) -> bool:
     state, report = nes.save_state(), nes.memory[REPORT]
     for _ in _frames(nes, max_frames):
         before, report = report, nes.memory[REPORT]
-        spoke = report != before and _is_signed(nes)
-        if spoke and (RUNNING in (before[0], report[0]) or _started_in_frame(nes, state)):
+        reported = report != before and _has_signature(nes)
+        if reported and (RUNNING in (before[0], report[0]) or _started_in_frame(nes, state)):
             return True
         state = nes.save_state()
     return False
@@ -124,7 +124,7 @@ def _started_in_frame(nes: Console, state_before: bytes) -> bool:
 def _await_result(nes: Console, max_frames: int) -> bool:
     waited = 0
     for _ in chain([None], _frames(nes, max_frames)):
-        if not _is_signed(nes):  # the ROM may have switched its RAM off for a while
+        if not _has_signature(nes):  # the ROM may have switched its RAM off for a while
             continue
         status = nes.memory[STATUS]
         if status < RUNNING:
@@ -135,12 +135,12 @@ def _await_result(nes: Console, max_frames: int) -> bool:
     return False
 
 
-def _is_signed(nes: Console) -> bool:
+def _has_signature(nes: Console) -> bool:
     return nes.memory[STATUS + 1 : STATUS + 4] == SIGNATURE
 
 
 def _with_message(cause: str, nes: Console) -> str:
-    message = _message(nes) if _is_signed(nes) else ""
+    message = _message(nes) if _has_signature(nes) else ""
     return f"{cause}: {message}" if message else cause
 
 

@@ -15,7 +15,7 @@ from harness.support.wording import count
 STATE_NAMES = ("PC", "A", "X", "Y", "S", "P")
 LINES_OF_CONTEXT = 3
 LONGEST_WAIT_LOOP = 8  # instructions
-WRITERS = frozenset(["STA", "STX", "STY", "INC", "DEC", "JSR", "PHA", "PHP", "BRK", "RTI"])
+WRITE_MNEMONICS = frozenset(["STA", "STX", "STY", "INC", "DEC", "JSR", "PHA", "PHP", "BRK", "RTI"])
 
 
 class Mismatch(NamedTuple):
@@ -77,7 +77,7 @@ def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> L
     diff = LogDiff((expected, got))
     before: tuple[Entry, Entry] | None = None
     endings: list[deque[Entry]] = [deque(maxlen=2 * LONGEST_WAIT_LOOP) for _ in diff.files]
-    for ours, theirs in zip_longest(*map(_outside, diff.files, [waits] * 2, endings)):
+    for ours, theirs in zip_longest(*map(_skip_waits, diff.files, [waits] * 2, endings)):
         if ours is None or theirs is None:
             sides = ("an instruction" if each else "the end of the log" for each in (ours, theirs))
             diff.mismatches = [Mismatch("length", *sides)]
@@ -85,7 +85,7 @@ def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> L
             diff.mismatches = list(_state_mismatches(ours, theirs))
             if before and timing and not fold_waits:
                 diff.mismatches += _time_mismatches(
-                    _Lap.of(before[0], ours), _Lap.of(before[1], theirs)
+                    _Elapsed.of(before[0], ours), _Elapsed.of(before[1], theirs)
                 )
             before = ours, theirs
         if diff.mismatches:
@@ -93,7 +93,7 @@ def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> L
             return diff
         diff.compared += 1
         diff.lead_up.append(ours)
-    if all(endings) and not _is_one_wait(*endings):
+    if all(endings) and not _end_in_same_wait(*endings):
         diff.entries = ours, theirs = endings[0][-1], endings[1][-1]
         diff.mismatches = list(_state_mismatches(ours, theirs))
     elif not diff.compared:
@@ -101,7 +101,7 @@ def diff_logs(expected: Path, got: Path, *, fold_waits: bool, timing: bool) -> L
     return diff
 
 
-def _is_one_wait(*endings: deque[Entry]) -> bool:
+def _end_in_same_wait(*endings: deque[Entry]) -> bool:
     """Says whether two logs end in the same wait loop. A hang counts as one too."""
     ours, theirs = states = [{entry.state for entry in ending} for ending in endings]
     if all(len(seen) < len(ending) for seen, ending in zip(states, endings, strict=True)):
@@ -122,14 +122,14 @@ def _state_mismatches(ours: Entry, theirs: Entry) -> Iterator[Mismatch]:
         yield Mismatch("code", ours.code.hex(" ").upper(), theirs.code.hex(" ").upper())
 
 
-class _Lap(NamedTuple):
+class _Elapsed(NamedTuple):
     """Holds the time from one line to the next, as far as the log tells."""
 
     cycles: int | None
     dots: int | None
 
     @staticmethod
-    def of(before: Entry, now: Entry) -> "_Lap":
+    def of(before: Entry, now: Entry) -> "_Elapsed":
         cycles = dots = None
         if before.position is not None and now.position is not None:
             dots = (now.position - before.position) % (LINES_PER_FRAME * DOTS_PER_LINE)
@@ -137,10 +137,10 @@ class _Lap(NamedTuple):
         if before.cycle is not None and now.cycle is not None:
             # A power cycle restarts the count.
             cycles = now.cycle - before.cycle if now.cycle >= before.cycle else None
-        return _Lap(cycles, dots)
+        return _Elapsed(cycles, dots)
 
 
-def _time_mismatches(ours: _Lap, theirs: _Lap) -> list[Mismatch]:
+def _time_mismatches(ours: _Elapsed, theirs: _Elapsed) -> list[Mismatch]:
     return [
         Mismatch(f"{unit} since the line before", str(one), str(other))
         for unit, one, other in zip(("cycles", "dots"), ours, theirs, strict=True)
@@ -168,14 +168,14 @@ def _wait_loops(path: Path) -> set[tuple[int, str]]:
 
 def _writes(entry: Entry) -> bool:
     shifts_memory = entry.name in ("ASL", "LSR", "ROL", "ROR") and len(entry.code) > 1
-    return entry.name in WRITERS or shifts_memory
+    return entry.name in WRITE_MNEMONICS or shifts_memory
 
 
 def _key(entry: Entry) -> tuple[int, str]:
     return entry.state[0], entry.name
 
 
-def _outside(path: Path, waits: set[tuple[int, str]], ending: deque[Entry]) -> Iterator[Entry]:
+def _skip_waits(path: Path, waits: set[tuple[int, str]], ending: deque[Entry]) -> Iterator[Entry]:
     """Yields the entries outside wait loops. The waits that end the log are left in `ending`."""
     for entry in read_log(path):
         if waits and _key(entry) in waits:

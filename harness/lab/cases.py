@@ -90,12 +90,12 @@ def _read(path: Path) -> Section:
     return Section(values, path)
 
 
-def _objects(parent: Section, key: str, *, gaps: bool = False) -> Iterator[tuple[int, Section]]:
-    """Yields the objects of a list, each with its index. With `gaps`, it skips nulls."""
+def _objects(parent: Section, key: str, *, nulls: bool = False) -> Iterator[tuple[int, Section]]:
+    """Yields the objects of a list, each with its index. With `nulls`, it skips any null."""
     for index, values in enumerate(parent.get(key, list) or []):
         if isinstance(values, dict):
             yield index, Section(values, parent.file, parent.place_of(f"{key}[{index}]"))
-        elif values is not None or not gaps:
+        elif values is not None or not nulls:
             raise parent.error("must be an object", f"{key}[{index}]")
 
 
@@ -132,8 +132,8 @@ def _level(top: Section, place: str, rows: object, shapes: dict[str, str]) -> Le
     for index, row in enumerate(rows):
         if not isinstance(row, str) or len(row) != rules.COLUMNS:
             raise top.error(f"must be a string of {rules.COLUMNS} characters", f"{place}[{index}]")
-        if strangers := set(row) - shapes.keys():
-            raise top.error(f"{min(strangers)!r} is not in shapes", f"{place}[{index}]")
+        if undefined := set(row) - shapes.keys():
+            raise top.error(f"{min(undefined)!r} is not in shapes", f"{place}[{index}]")
     return Level(tuple(shapes[character] for row in rows for character in row))
 
 
@@ -156,7 +156,7 @@ def _moved(end: Section) -> Moved:
 def _crowd(case: Section) -> CrowdCase:
     if (slots := len(case.require("actors", list))) > rules.SLOTS:
         raise case.error(f"has {slots} slots; the ROM has {rules.SLOTS}", "actors")
-    crowd = {slot: _actor(actor) for slot, actor in _objects(case, "actors", gaps=True)}
+    crowd = {slot: _actor(actor) for slot, actor in _objects(case, "actors", nulls=True)}
     hits = []
     for index, hit in enumerate(case.require("hits", list)):
         if not isinstance(hit, list) or [type(slot) for slot in hit] != [int, int]:
@@ -167,6 +167,6 @@ def _crowd(case: Section) -> CrowdCase:
 
 
 def _actor(actor: Section) -> Actor:
-    w, h = _size(actor, rules.MAX_MEETING_SIZE)
+    w, h = _size(actor, rules.MAX_HITBOX_SIZE)
     x, y = _number(actor, "x", 0, rules.WIDTH - w), _number(actor, "y", 0, rules.HEIGHT - h)
     return Actor(x, y, w, h, _number(actor, "team", 0, 0xFF), _number(actor, "mask", 0, 0xFF))

@@ -8,7 +8,7 @@ Series = Mapping[int, float]
 _PANEL_WIDTH, _HEIGHT = 400, 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 295, 40, 290
 _COLOURS = ("#c2410c", "#6d28d9", "#047857")
-_CYCLES_PER_RULE, _ACTORS_PER_TICK = 5000, 8
+_CYCLES_PER_GRID_LINE, _ACTORS_PER_TICK = 5000, 8
 
 
 def chart(panels: Mapping[str, Mapping[str, Series]], budget: int) -> str:
@@ -16,7 +16,7 @@ def chart(panels: Mapping[str, Mapping[str, Series]], budget: int) -> str:
     every = [series for panel in panels.values() for series in panel.values()]
     actors = max(max(series) for series in every)
     most = max(budget, *(max(series.values()) for series in every))
-    cycles = (int(most) // _CYCLES_PER_RULE + 1) * _CYCLES_PER_RULE
+    cycles = (int(most) // _CYCLES_PER_GRID_LINE + 1) * _CYCLES_PER_GRID_LINE
     width = _PANEL_WIDTH * len(panels)
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{_HEIGHT}" '
@@ -43,7 +43,7 @@ def _panel(
     yield _text(middle, _BOTTOM + 38, "actors", "middle")
     for value in range(0, actors + 1, _ACTORS_PER_TICK):
         yield _text(x(value), _BOTTOM + 18, str(value), "middle")
-    for value in range(0, cycles + 1, _CYCLES_PER_RULE):
+    for value in range(0, cycles + 1, _CYCLES_PER_GRID_LINE):
         yield f'<path d="M{_LEFT} {y(value)}H{_RIGHT}" stroke="#ddd"/>'
         yield _text(_LEFT - 6, y(value) + 4, f"{value:,}", "end")
     yield f'<path d="M{_LEFT} {y(budget)}H{_RIGHT}" stroke="black" stroke-dasharray="6 4"/>'

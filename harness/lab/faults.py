@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from harness.lab import rules
 from harness.lab.cases import CrowdCase
-from harness.lab.observer import SeenPass
+from harness.lab.inspector import ObservedPass
 from harness.lab.rules import Actor, Crowd, Move, Moved, Pair
 from harness.support.wording import count
 
@@ -17,8 +17,8 @@ def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -
     found = {**got.end._asdict(), "probes": got.probes}
     if model == mover or rules.starts_free(move):
         expected = expected or rules.MODELS[model](move)
-        owed = expected.end._asdict() | ({"probes": expected.probes} if model == mover else {})
-        wrong = [f"{k}: expected {v}, got {found[k]}" for k, v in owed.items() if found[k] != v]
+        required = expected.end._asdict() | ({"probes": expected.probes} if model == mover else {})
+        wrong = [f"{k}: expected {v}, got {found[k]}" for k, v in required.items() if found[k] != v]
     else:
         wrong = [
             f"{name}: {found[name]} is out of reach from inside a solid"
@@ -30,7 +30,7 @@ def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -
         yield f"{mover}, {move.w}x{move.h} box from {start}: {'; '.join(wrong)}"
 
 
-def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
+def in_pass(routine: str, crowd: Crowd, seen: ObservedPass) -> Iterator[str]:
     """Compares a pass with the model. The faults nearest to their cause come first."""
     expected = rules.PAIR_ROUTINES[routine](crowd)
     for i, j in sorted({*seen.row_boxes, *seen.box_tests} - {*expected.box_tests}):
@@ -48,7 +48,7 @@ def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
     yield from _in_order(routine, "handler", both_ways, seen.handlers)
 
 
-def in_crowd_case(routine: str, case: CrowdCase, seen: SeenPass) -> Iterator[str]:
+def in_crowd_case(routine: str, case: CrowdCase, seen: ObservedPass) -> Iterator[str]:
     """Compares a pass with the file. Its counts are for `masked`, its hits for every routine."""
     if routine == "masked":
         yield from in_count("masked: pairs", case.pairs, len(seen.pairs))
@@ -76,18 +76,18 @@ def in_teams(kind: str, bump: bool, actor: Actor) -> Iterator[str]:
         ("mask", rules.mask_of(kind, bump), actor.mask),
     ):
         if got != expected:
-            yield f"{kind}.{name}, {bumping(bump)}: expected {_bits(expected)}, got {_bits(got)}"
+            yield f"{kind}.{name}, {_bump_text(bump)}: expected {_bits(expected)}, got {_bits(got)}"
 
 
-def in_sidedness(kinds: Mapping[str, Actor], bump: bool) -> Iterator[str]:
+def in_mask_symmetry(kinds: Mapping[str, Actor], bump: bool) -> Iterator[str]:
     for wanting, wanted in rules.one_sided(kinds):
         yield (
-            f"{wanting} wants {wanted} but {wanted} does not want {wanting} ({bumping(bump)}), "
+            f"{wanting} wants {wanted} but {wanted} does not want {wanting} ({_bump_text(bump)}), "
             "so whether they meet depends on slot order"
         )
 
 
-def bumping(bump: bool) -> str:
+def _bump_text(bump: bool) -> str:
     return "bump on" if bump else "bump off"
 
 

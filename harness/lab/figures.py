@@ -13,8 +13,8 @@ import click
 from emu.hardware import FRAME_CYCLES
 from harness.lab import ROM, ideas, rules
 from harness.lab.chart import Series, chart
-from harness.lab.rig import Rig
 from harness.lab.rules import Move
+from harness.lab.runner import RoutineRunner
 from harness.lab.updates import watching
 from harness.lab.verify import Figure, Report, verify
 from harness.lab.workloads import CASTS, FLOOR, SAMPLE_MOVES, STANDING, enter_crowd
@@ -31,7 +31,7 @@ _PAIRINGS = (("step", "naive"), ("sweep", "masked"), ("edge", "masked"), ("edge"
 
 def measure(report: Report) -> dict[Path, str]:
     """Returns what the page and the chart should hold, given a run of `verify`."""
-    rig = Rig()
+    runner = RoutineRunner()
     routines = [f for f in report.figures if f.pairs is not None or f.probes is not None]
     tables = {
         "pairs": _side_by_side("The player and", routines, rules.PAIR_ROUTINES, "box_tests"),
@@ -39,10 +39,10 @@ def measure(report: Report) -> dict[Path, str]:
         "preparation": _table(
             ["For", "Routine", "Cycles"],
             [[f"`{f.routine}`", f.work, f.cycles] for f in report.figures if f not in routines],
-            words=2,
+            labels=2,
         ),
-        "pair ideas": _pair_ideas(rig),
-        "mover ideas": _mover_ideas(rig, report.moves),
+        "pair ideas": _pair_ideas(runner),
+        "mover ideas": _mover_ideas(runner, report.moves),
         "crowd": _crowd_play(),
     }
     page = PAGE.read_text(encoding="utf-8")
@@ -51,12 +51,12 @@ def measure(report: Report) -> dict[Path, str]:
         page, found = re.subn(".*?".join(marks), table.join(marks), page, flags=re.DOTALL)
         if found != 1:
             raise HarnessError(f"needs one place for the table of {name}", PAGE)
-    return {PAGE: page, CHART: chart(_by_actor_count(rig), FRAME_CYCLES)}
+    return {PAGE: page, CHART: chart(_by_actor_count(runner), FRAME_CYCLES)}
 
 
-def _table(heads: Sequence[str], rows: Iterable[Sequence[str | float]], words: int = 1) -> str:
-    """Formats a Markdown table. The columns after the first `words` hold numbers."""
-    lines = [heads, ["---"] * words + ["--:"] * (len(heads) - words)]
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str | float]], labels: int = 1) -> str:
+    """Formats a Markdown table. The columns after the first `labels` hold numbers."""
+    lines = [heads, ["---"] * labels + ["--:"] * (len(heads) - labels)]
     lines += [[c if isinstance(c, str) else f"{round(c):,}" for c in row] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
@@ -71,7 +71,7 @@ def _side_by_side(head: str, figures: list[Figure], routines: Iterable[str], cou
     return _table([head, *(f"`{routine}`" for routine in routines)], rows.values())
 
 
-def _against(baseline: str, variants: Mapping[str, str], work: dict[str, dict[str, float]]) -> str:
+def _changes(baseline: str, variants: Mapping[str, str], work: dict[str, dict[str, float]]) -> str:
     """Formats the cycles in `work` as a table, with each variant as a change from the baseline."""
     rows: list[list[str | float]] = [
         [name, cycles[baseline], *(f"{cycles[v] / cycles[baseline] - 1:+.0%}" for v in variants)]
@@ -80,7 +80,7 @@ def _against(baseline: str, variants: Mapping[str, str], work: dict[str, dict[st
     return _table(["Work", f"`{baseline}`", *variants.values()], rows)
 
 
-def _pair_ideas(rig: Rig) -> str:
+def _pair_ideas(runner: RoutineRunner) -> str:
     variants = {**ideas.NAIVE_VARIANTS, "masked": "both: `masked`"}
     work = {}
     for name, kinds, bump in (
@@ -88,19 +88,19 @@ def _pair_ideas(rig: Rig) -> str:
         ("4 enemies, bumping", ["enemy_a"] * 4, True),
         (f"{rules.SLOTS} enemies, bumping", ["enemy_a"] * rules.SLOTS, True),
     ):
-        rig.spawn(kinds, bump)
-        work[name] = {r: float(rig.game.call(r).cycles) for r in ("naive", *variants)}
-    return _against("naive", variants, work)
+        runner.spawn(kinds, bump)
+        work[name] = {r: float(runner.game.call(r).cycles) for r in ("naive", *variants)}
+    return _changes("naive", variants, work)
 
 
-def _mover_ideas(rig: Rig, recorded: Counter[Move]) -> str:
+def _mover_ideas(runner: RoutineRunner, recorded: Counter[Move]) -> str:
     starts = {name: start for name, start, _ in SAMPLE_MOVES} | {"stand, under gravity": STANDING}
     samples = {name: Counter([Move(FLOOR, 8, 16, start)]) for name, start in starts.items()}
     work = {}
     for name, moves in (samples | {"the recorded moves, mean": recorded}).items():
-        costs = rig.mean_costs(["step", *ideas.STEP_VARIANTS], moves)
+        costs = runner.mean_costs(["step", *ideas.STEP_VARIANTS], moves)
         work[name] = {mover: cost.cycles for mover, cost in costs.items()}
-    return _against("step", ideas.STEP_VARIANTS, work)
+    return _changes("step", ideas.STEP_VARIANTS, work)
 
 
 def _crowd_play() -> str:
@@ -116,7 +116,7 @@ def _crowd_play() -> str:
     return _table(["Routines", "Lag frames", "With bumping"], rows)
 
 
-def _by_actor_count(rig: Rig) -> Mapping[str, Mapping[str, Series]]:
+def _by_actor_count(runner: RoutineRunner) -> Mapping[str, Mapping[str, Series]]:
     """Measures the crowd room as it plays, counting only its first n slots, for each n."""
     game = enter_crowd("edge", "grouped", bump=False)
     with watching(game) as updates:
@@ -124,11 +124,11 @@ def _by_actor_count(rig: Rig) -> Mapping[str, Mapping[str, Series]]:
     passes: dict[str, dict[int, float]] = {routine: {} for routine in rules.PAIR_ROUTINES}
     moves: dict[str, dict[int, float]] = {mover: {0: 0} for mover in rules.MOVERS}
     for slot in range(rules.SLOTS):
-        rig.place({s: actor for s, actor in updates[-1].crowd.items() if s <= slot})
+        runner.place({s: actor for s, actor in updates[-1].crowd.items() if s <= slot})
         for routine, series in passes.items():
-            series[slot + 1] = rig.game.call(routine).cycles
+            series[slot + 1] = runner.game.call(routine).cycles
         made = Counter(update.move(slot) for update in updates if slot in update.probes)
-        costs = rig.mean_costs(list(moves), made) if made else {}
+        costs = runner.mean_costs(list(moves), made) if made else {}
         for mover, series in moves.items():
             series[slot + 1] = series[slot] + (costs[mover].cycles if made else 0)
     both = {

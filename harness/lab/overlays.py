@@ -131,25 +131,25 @@ class Probes(Overlay):
     @contextmanager
     def watching(self, run: Run) -> Iterator[None]:
         console, returns = run.console, set()
-        self._asked: Rectangle | None = None
-        self._answered: list[tuple[Rectangle, bool]] = []
+        self._pending: Rectangle | None = None
+        self._completed: list[tuple[Rectangle, bool]] = []
         self.probes = []
 
-        def ask() -> None:
+        def on_call() -> None:
             s, memory = console.registers.s, console.memory
-            self._asked = self._rectangle(console)
-            back = (memory[STACK_PAGE[s + 1 & 0xFF]] | memory[STACK_PAGE[s + 2 & 0xFF]] << 8) + 1
-            if back not in returns:
-                returns.add(back)
-                hooks.enter_context(console.hook(back & 0xFFFF, answer))
+            self._pending = self._rectangle(console)
+            caller = (memory[STACK_PAGE[s + 1 & 0xFF]] | memory[STACK_PAGE[s + 2 & 0xFF]] << 8) + 1
+            if caller not in returns:
+                returns.add(caller)
+                hooks.enter_context(console.hook(caller & 0xFFFF, on_return))
 
-        def answer() -> None:
-            if self._asked:
-                self._answered.append((self._asked, console.registers.carry))
-                self._asked = None
+        def on_return() -> None:
+            if self._pending:
+                self._completed.append((self._pending, console.registers.carry))
+                self._pending = None
 
         with ExitStack() as hooks:
-            hooks.enter_context(console.hook(self._addresses[0], ask))
+            hooks.enter_context(console.hook(self._addresses[0], on_call))
             yield
 
     def _rectangle(self, console: Console) -> Rectangle:
@@ -161,7 +161,7 @@ class Probes(Overlay):
         return Rectangle(left, top - 256 if top >= HEIGHT and bottom < top else top, w, h)
 
     def on_update(self) -> None:
-        self.probes, self._answered = self._answered, []
+        self.probes, self._completed = self._completed, []
 
     def draw(self, canvas: Canvas, frame: OverlayFrame) -> None:
         for area, solid in sorted(self.probes, key=lambda probe: probe[1]):

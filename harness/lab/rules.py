@@ -15,7 +15,7 @@ WIDTH, HEIGHT = COLUMNS * TILE_SIZE, ROWS * TILE_SIZE
 PIXEL = 256
 MAX_SPEED = 16 * PIXEL
 MAX_MOVING_SIZE = (16, 24)
-MAX_MEETING_SIZE = (24, 24)
+MAX_HITBOX_SIZE = (24, 24)
 SLOTS = 32
 
 # A byte for each line of pixels, top line first, bit 7 leftmost.

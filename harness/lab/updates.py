@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from emu import Visit
 from harness.game.game import Game
-from harness.lab.observer import Observer, SeenPass
+from harness.lab.inspector import Inspector, ObservedPass
 from harness.lab.rules import Crowd, Level, Motion, Move, Moved
 
 
@@ -28,7 +28,7 @@ class Update:
     """What the pass was given."""
     probes: dict[int, int] = field(default_factory=dict)
     """For each actor that was given to a mover."""
-    seen: SeenPass = field(default_factory=lambda: SeenPass([], [], [], [], []))
+    seen: ObservedPass = field(default_factory=lambda: ObservedPass([], [], [], [], []))
     health: int = 0
     """After the pass, as is `keys`."""
     keys: int = 0
@@ -43,7 +43,7 @@ class Update:
 @contextmanager
 def watching(game: Game) -> Iterator[list[Update]]:
     """Fills a list, on exit, with each update that ran to its end. Enter it between updates."""
-    console, observer = game.console, Observer(game)
+    console, inspector = game.console, Inspector(game)
     moving, meeting, done = (
         game.symbols.value(f"update::{label}") for label in ("moving", "meeting", "done")
     )
@@ -51,13 +51,13 @@ def watching(game: Game) -> Iterator[list[Update]]:
     finished: list[Update] = []
 
     def before_moves() -> None:
-        mover = observer.movers[game["mover"]]
-        routine = observer.pair_routines[game["pair_routine"]]
-        world = observer.kinds(), observer.level(), observer.motions()
+        mover = inspector.movers[game["mover"]]
+        routine = inspector.pair_routines[game["pair_routine"]]
+        world = inspector.kinds(), inspector.level(), inspector.motions()
         updates.append(Update(console.frame, mover, routine, bool(game["enemies_bump"]), *world))
 
     def before_pass() -> None:
-        updates[-1].ends, updates[-1].crowd = observer.motions(), observer.crowd()
+        updates[-1].ends, updates[-1].crowd = inspector.motions(), inspector.crowd()
 
     def after_pass() -> None:
         updates[-1].health, updates[-1].keys = game["health"], game["keys"]
@@ -66,14 +66,14 @@ def watching(game: Game) -> Iterator[list[Update]]:
         console.hook(moving, before_moves),
         console.hook(meeting, before_pass),
         console.hook(done, after_pass),
-        console.record_visits([moving, meeting, done, *observer.addresses]) as visits,
+        console.record_visits([moving, meeting, done, *inspector.addresses]) as visits,
     ):
         yield finished
 
     moves, passes = _between(visits, moving, meeting), _between(visits, meeting, done)
     for update, in_moves, in_pass in zip(updates, moves, passes, strict=False):
-        update.probes = observer.probes(in_moves)
-        update.seen = observer.seen_pass(in_pass, update.crowd)
+        update.probes = inspector.probes(in_moves)
+        update.seen = inspector.observed_pass(in_pass, update.crowd)
         finished.append(update)
 
 

@@ -13,8 +13,8 @@ from emu import CycleLimitError, JamError
 from harness.game.game import Game
 from harness.lab import CASES, ROM, SUITE, faults, random_cases, rules
 from harness.lab.cases import Cases, load_cases
-from harness.lab.rig import Rig
 from harness.lab.rules import Move
+from harness.lab.runner import RoutineRunner
 from harness.lab.updates import Update, watching
 from harness.lab.workloads import CAST_PAIRS, CASTS, FLOOR, SAMPLE_MOVES
 from harness.run import Run
@@ -122,13 +122,13 @@ class _Verifier:
                     found.append(fault)
             except (CycleLimitError, JamError) as error:
                 found.append(f"the ROM crashed or hung: {error}")
-                vars(self).pop("_rig", None)  # the next check starts it afresh
+                vars(self).pop("_runner", None)  # the next check starts it afresh
             self._report.checks.append(Check(name, subject, found))
         return self._report
 
     @cached_property
-    def _rig(self) -> Rig:
-        return Rig(self._rom)
+    def _runner(self) -> RoutineRunner:
+        return RoutineRunner(self._rom)
 
     @cached_property
     def _replays(self) -> _Replays:
@@ -149,15 +149,15 @@ class _Verifier:
         return _Replays(results, [(name, update) for name in updates for update in updates[name]])
 
     def _shapes(self) -> Iterator[str]:
-        game, size = self._rig.game, rules.TILE_SIZE
+        game, size = self._runner.game, rules.TILE_SIZE
         codes = game.symbols.enum("Shape")
         table = game.read("shapes", len(codes) * size)
         for name in rules.SHAPES:
             yield from faults.in_shape(name, table[codes[name] * size :][:size])
 
     def _one_of_each(self, bump: bool) -> dict[str, rules.Actor]:
-        self._rig.spawn(list(rules.TEAMS), bump)
-        return dict(zip(rules.TEAMS, self._rig.observer.crowd().values(), strict=True))
+        self._runner.spawn(list(rules.TEAMS), bump)
+        return dict(zip(rules.TEAMS, self._runner.inspector.crowd().values(), strict=True))
 
     def _teams(self) -> Iterable[str]:
         actors = [
@@ -171,13 +171,13 @@ class _Verifier:
 
     def _one_sided(self) -> Iterator[str]:
         for bump in (False, True):
-            yield from faults.in_sidedness(self._one_of_each(bump), bump)
+            yield from faults.in_mask_symmetry(self._one_of_each(bump), bump)
 
     def _crowds(self) -> Iterator[str]:
         for case in self._cases.crowds:
-            self._rig.place(case.crowd)
+            self._runner.place(case.crowd)
             for routine in rules.PAIR_ROUTINES:
-                seen, _ = self._rig.run_pass(routine)
+                seen, _ = self._runner.run_pass(routine)
                 yield from _first(
                     case.place,
                     faults.in_pass(routine, case.crowd, seen),
@@ -187,29 +187,29 @@ class _Verifier:
     def _casts(self) -> Iterator[str]:
         for routine in rules.PAIR_ROUTINES:
             for cast in CASTS:
-                self._rig.spawn(cast.kinds, cast.bump)
-                seen, cycles = self._rig.run_pass(routine)
+                self._runner.spawn(cast.kinds, cast.bump)
+                seen, cycles = self._runner.run_pass(routine)
                 pairs, box_tests = len(seen.pairs), len(seen.box_tests)
                 self._report.figures.append(Figure(routine, cast.name, cycles, pairs, box_tests))
                 self._report.cycles.setdefault(routine, cycles)
-                found = [faults.in_pass(routine, self._rig.observer.crowd(), seen)]
+                found = [faults.in_pass(routine, self._runner.inspector.crowd(), seen)]
                 if routine == "masked":
                     found.append(faults.in_count("masked: pairs", CAST_PAIRS, pairs))
                     found.append(faults.in_count("masked: box tests", cast.box_tests, box_tests))
                 yield from _first(cast.name, *found)
-        self._rig.spawn(CASTS[0].kinds, CASTS[0].bump)
-        self._prepare("grouped", "regroup", "at a spawn")
-        self._prepare("grouped", "ungroup", "as a key is removed", x=CASTS[0].kinds.index("key"))
+        self._runner.spawn(CASTS[0].kinds, CASTS[0].bump)
+        self._time_setup("grouped", "regroup", "at a spawn")
+        self._time_setup("grouped", "ungroup", "as a key is removed", x=CASTS[0].kinds.index("key"))
 
-    def _prepare(self, routine: str, preparer: str, when: str, x: int = 0) -> None:
+    def _time_setup(self, routine: str, setup: str, when: str, x: int = 0) -> None:
         """Times the work that a routine needs done beforehand, to be shown beside it."""
-        cycles = self._rig.game.call(preparer, x=x).cycles
-        self._report.figures.append(Figure(routine, f"{preparer}, {when}", cycles))
+        cycles = self._runner.game.call(setup, x=x).cycles
+        self._report.figures.append(Figure(routine, f"{setup}, {when}", cycles))
 
     def _moves(self) -> Iterator[str]:
         for index, (place, move, expected) in enumerate(self._cases.moves):
             for mover in rules.MOVERS:
-                got, _ = self._rig.move(mover, move, slot=index % rules.SLOTS)
+                got, _ = self._runner.move(mover, move, slot=index % rules.SLOTS)
                 yield from _first(
                     place,
                     faults.in_move(mover, move, got),
@@ -219,7 +219,7 @@ class _Verifier:
     def _samples(self) -> Iterator[str]:
         for mover in rules.MOVERS:
             for name, start, probes in SAMPLE_MOVES:
-                got, cycles = self._rig.move(mover, Move(FLOOR, 8, 16, start))
+                got, cycles = self._runner.move(mover, Move(FLOOR, 8, 16, start))
                 self._report.figures.append(Figure(mover, name, cycles, probes=got.probes))
                 if mover in probes:
                     what = f"{name}: {mover}: probes"
@@ -240,19 +240,19 @@ class _Verifier:
             return
         # Every mover is timed on the same moves, whichever made them in play.
         work = f"{moves.total():,} recorded moves, mean"
-        for mover, (cycles, probes) in self._rig.mean_costs(list(rules.MOVERS), moves).items():
+        for mover, (cycles, probes) in self._runner.mean_costs(list(rules.MOVERS), moves).items():
             self._report.cycles[mover] = mean = round(cycles, 1)
             self._report.figures.append(Figure(mover, work, mean, probes=round(probes, 2)))
-        self._rig.load_level(next(iter(moves)).level)
-        self._prepare("edge", "survey_level", "at level load")
+        self._runner.load_level(next(iter(moves)).level)
+        self._time_setup("edge", "survey_level", "at level load")
 
     def _random(self) -> Iterator[str]:
         for index, move in enumerate(islice(random_cases.moves(seed=0), self._random_cases)):
-            got, _ = self._rig.move("edge", move, slot=index % rules.SLOTS)
+            got, _ = self._runner.move("edge", move, slot=index % rules.SLOTS)
             yield from _first(f"random move {index}", faults.in_move("edge", move, got))
         for index, crowd in enumerate(islice(random_cases.crowds(seed=0), self._random_cases)):
-            self._rig.place(crowd)
-            seen, _ = self._rig.run_pass("grouped")
+            self._runner.place(crowd)
+            seen, _ = self._runner.run_pass("grouped")
             yield from _first(f"random crowd {index}", faults.in_pass("grouped", crowd, seen))
 
     def _goldens(self) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from emu import Button
 from harness.game.game import Game
 from harness.lab import rules
-from harness.lab.observer import open_lab
+from harness.lab.inspector import open_lab
 from harness.lab.rules import PIXEL, Level, Motion
 
 

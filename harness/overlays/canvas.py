@@ -20,8 +20,8 @@ BAD: Colour = (255, 84, 84)
 WRONG: Colour = (255, 70, 255)
 
 FONT_SIZE, LINE_HEIGHT, SPACE_WIDTH = 13, 15, 5
-INK_HEIGHT = LINE_HEIGHT + 1
-INK_STEP = 51  # six levels of ink keep text smooth, and a GIF's colours few
+TEXT_HEIGHT = LINE_HEIGHT + 1
+OPACITY_STEP = 51  # six levels keep text smooth, and a GIF's colours few
 
 
 class Rectangle(NamedTuple):
@@ -98,7 +98,7 @@ class Canvas:
 
     def text(self, x: int, y: int, words: str, colour: Colour = BRIGHT) -> None:
         """Draws text with its top left corner at (x, y)."""
-        self.stamp(x, y, ink_of(words), colour)
+        self.stamp(x, y, text_mask(words), colour)
 
     def _corners(self, area: Rectangle) -> tuple[int, int, int, int]:
         """Scales an area, clipped just outside the picture, as a wrong value can make it huge."""
@@ -109,23 +109,23 @@ class Canvas:
 
 
 def text_width(words: str) -> int:
-    return int(ink_of(words).shape[1])
+    return int(text_mask(words).shape[1])
 
 
 @lru_cache(maxsize=4096)
-def ink_of(words: str) -> NDArray[np.uint8]:
+def text_mask(words: str) -> NDArray[np.uint8]:
     """Renders text as a mask, a word at a time, as rendering is slow and words recur."""
-    space = np.zeros((INK_HEIGHT, SPACE_WIDTH), np.uint8)
-    pieces = [piece for word in words.split(" ") for piece in (space, _ink_of_word(word))]
+    space = np.zeros((TEXT_HEIGHT, SPACE_WIDTH), np.uint8)
+    pieces = [piece for word in words.split(" ") for piece in (space, _word_mask(word))]
     return np.hstack(pieces[1:])
 
 
 @lru_cache(maxsize=8192)
-def _ink_of_word(word: str) -> NDArray[np.uint8]:
+def _word_mask(word: str) -> NDArray[np.uint8]:
     word = "".join(char if " " <= char <= "~" else "?" for char in word[:80])  # the font is ASCII
-    ink = Image.new("L", (max(1, round(_font().getlength(word))), INK_HEIGHT))
+    ink = Image.new("L", (max(1, round(_font().getlength(word))), TEXT_HEIGHT))
     ImageDraw.Draw(ink).text((0, 0), word, 255, _font())
-    return np.array((np.asarray(ink) / INK_STEP).round() * INK_STEP, np.uint8)
+    return np.array((np.asarray(ink) / OPACITY_STEP).round() * OPACITY_STEP, np.uint8)
 
 
 @cache

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from harness.overlays.canvas import (
     BACKGROUND,
     DIM,
-    INK_HEIGHT,
     LINE_HEIGHT,
+    TEXT_HEIGHT,
     Canvas,
     Colour,
-    ink_of,
+    text_mask,
     text_width,
 )
 
@@ -51,8 +51,8 @@ class Panel:
         masks: dict[Colour, NDArray[np.uint8]] = {}
         for end, (words, colour) in cells if self.lines_left else ():
             if colour not in masks:
-                masks[colour] = np.zeros((INK_HEIGHT, self.width), np.uint8)
-            ink = ink_of(words)[:, -end:]
+                masks[colour] = np.zeros((TEXT_HEIGHT, self.width), np.uint8)
+            ink = text_mask(words)[:, -end:]
             masks[colour][:, end - ink.shape[1] : end] = ink
         for colour, mask in masks.items():
             self.canvas.stamp(self.left, self.y, mask, colour)

@@ -70,27 +70,27 @@ def load_bindings(
     actions = {name: action.key for name, action in ACTIONS.items()} | dict(overlay_keys)
     actions |= {name: str(number) for name, number in SLOT_ACTIONS.items()}
 
-    keys = _Binder("key", key_names)
+    keys = _BindingTable("key", key_names)
     for player, defaults in zip(PLAYERS, PLAYER_KEYS, strict=True):
         by_button = {button: [key] for button, key in zip(BUTTONS, defaults.split(), strict=True)}
         keys.add(top.section(player), by_button, prefix=f"{player}.")
     keys.add(top.section("actions"), {name: [key] for name, key in actions.items()})
-    gamepad = _Binder("gamepad button", GAMEPAD_NAMES)
+    gamepad = _BindingTable("gamepad button", GAMEPAD_NAMES)
     gamepad.add(top.section("gamepad"), GAMEPAD | {name: GAMEPAD.get(name, []) for name in actions})
     return Bindings(keys.bound, gamepad.bound)
 
 
-class _Binder:
+class _BindingTable:
     """Collects bindings. What the file states wins over any default for the same key."""
 
     def __init__(self, kind: str, known: Collection[str]) -> None:
         self._kind, self._known = kind, known
         self._defaults: dict[str, str] = {}
-        self._stated: dict[str, str] = {}
+        self._overrides: dict[str, str] = {}
 
     @property
     def bound(self) -> dict[str, str]:
-        return self._defaults | self._stated
+        return self._defaults | self._overrides
 
     def add(self, section: Section, defaults: Mapping[str, list[str]], prefix: str = "") -> None:
         section.allow(*defaults)
@@ -104,5 +104,5 @@ class _Binder:
     def _bind(self, section: Section, name: str, target: str, prefix: str) -> None:
         if name not in self._known:
             raise section.error(unknown(self._kind, name, self._known), target)
-        if self._stated.setdefault(name, prefix + target) != prefix + target:
-            raise section.error(f"{name} is also given to {self._stated[name]}", target)
+        if self._overrides.setdefault(name, prefix + target) != prefix + target:
+            raise section.error(f"{name} is also given to {self._overrides[name]}", target)

@@ -26,9 +26,9 @@ class Gamepads:
             self._manager = ControllerManager()
         if self._manager:
             pyglet.app.platform_event_loop.start()
-            self._manager.push_handlers(on_connect=self._seat, on_disconnect=self._unseat)
+            self._manager.push_handlers(on_connect=self._connect, on_disconnect=self._disconnect)
             for controller in self._manager.get_controllers():
-                self._seat(controller)
+                self._connect(controller)
 
     def poll(self) -> None:
         if self._manager:
@@ -38,7 +38,7 @@ class Gamepads:
         for controller in self._players:
             controller.close()
 
-    def _seat(self, controller: Controller) -> None:
+    def _connect(self, controller: Controller) -> None:
         free = [player for player in range(len(PLAYERS)) if player not in self._players.values()]
         if not free or controller in self._players:
             return
@@ -50,14 +50,14 @@ class Gamepads:
         self._players[controller] = free[0]
         controller.push_handlers(self)
 
-    def _unseat(self, controller: Controller) -> None:
+    def _disconnect(self, controller: Controller) -> None:
         if controller in self._players:
             self._controls.release_all(self._players.pop(controller))
             controller.remove_handlers(self)
             controller.close()
             for waiting in self._manager.get_controllers() if self._manager else ():
                 if waiting is not controller:
-                    self._seat(waiting)
+                    self._connect(waiting)
 
     def on_button_press(self, controller: Controller, button: str) -> None:
         self._set(controller, button, True)
@@ -69,13 +69,13 @@ class Gamepads:
         self._set(controller, trigger, value > THRESHOLD)
 
     def on_dpad_motion(self, controller: Controller, vector: Vec2) -> None:
-        self._point(controller, "dpad", vector)
+        self._set_directions(controller, "dpad", vector)
 
     def on_stick_motion(self, controller: Controller, stick: str, vector: Vec2) -> None:
         if stick == "leftstick":
-            self._point(controller, "stick", vector)
+            self._set_directions(controller, "stick", vector)
 
-    def _point(self, controller: Controller, part: str, vector: Vec2) -> None:
+    def _set_directions(self, controller: Controller, part: str, vector: Vec2) -> None:
         ways = {"left": -vector.x, "right": vector.x, "up": vector.y, "down": -vector.y}
         for way, amount in ways.items():
             self._set(controller, f"{part}_{way}", amount > THRESHOLD)

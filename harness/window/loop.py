@@ -56,7 +56,7 @@ class Window:
                 controller.tick(frames_due)
             display.show(image, zoom)
             if battery and tick % BATTERY_TICKS == 0:
-                battery.keep()
+                battery.autosave()
             if display.closing or controller.quitting or controller.session.finished:
                 return
 

@@ -20,8 +20,8 @@ class Saves:
     def __init__(self, rom: Path, folder: Path | None = None) -> None:
         """Puts the saves beside the ROM by default, unless that folder cannot be written."""
         self._rom, self.name = rom, rom.stem
-        self._spare = data_folder() / f"{rom.stem}-{zlib.crc32(bytes(rom.resolve())):08x}"
-        self.folder = folder or (rom.parent if os.access(rom.parent, os.W_OK) else self._spare)
+        self._fallback = data_folder() / f"{rom.stem}-{zlib.crc32(bytes(rom.resolve())):08x}"
+        self.folder = folder or (rom.parent if os.access(rom.parent, os.W_OK) else self._fallback)
 
     def slot(self, number: int) -> Path:
         return self.folder / f"{self.name}.slot{number}"
@@ -31,13 +31,13 @@ class Saves:
         return self.folder / f"{self.name}.sav"
 
     @property
-    def spare_battery(self) -> Path:
-        return self._spare / self.battery.name
+    def fallback_battery(self) -> Path:
+        return self._fallback / self.battery.name
 
     @property
     def battery_to_load(self) -> Path | None:
         """Finds the save. One beside a ROM in a read-only folder serves until there is a newer."""
-        beside = [self._rom.with_name(self.battery.name)] if self.folder == self._spare else []
+        beside = [self._rom.with_name(self.battery.name)] if self.folder == self._fallback else []
         return next((path for path in [self.battery, *beside] if path.exists()), None)
 
 
@@ -68,11 +68,11 @@ class Battery:
         try:
             self._write(self._console.battery, self._saves.battery)
         except HarnessError as error:
-            self._write(self._console.battery, self._saves.spare_battery)
-            cause = f"{error.cause}; the save is in {self._saves.spare_battery}"
+            self._write(self._console.battery, self._saves.fallback_battery)
+            cause = f"{error.cause}; the save is in {self._saves.fallback_battery}"
             raise HarnessError(cause, error.file) from error
 
-    def keep(self) -> None:
+    def autosave(self) -> None:
         """Writes the save if it changed; call it now and then. A failure warns and is retried."""
         if self._writing and not self._writing.done():
             return

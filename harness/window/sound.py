@@ -15,11 +15,11 @@ Samples = NDArray[np.int16]
 
 # In seconds. Just after a frame is added the queue holds that frame, the block that the device may
 # take at any moment, and some slack for a late frame.
-AIM, MOST = 0.043, 0.059
+TARGET_LENGTH, MAX_LENGTH = 0.043, 0.059
 # Of the stretch: for each second of error, and for each second that it lasts. Critically damped.
 GAIN, INTEGRAL_GAIN = 0.8, 0.16
 SMOOTHING_SECONDS = 0.25  # the device takes whole blocks, which makes the length jump about
-MOST_STRETCH = 0.02
+MAX_STRETCH = 0.02
 
 
 class SoundQueue:
@@ -44,18 +44,18 @@ class SoundQueue:
     def add(self, samples: Samples) -> None:
         if not len(samples):
             return
-        stretched = self._stretched(samples, 1 + _limited(self._drift + GAIN * self._error))
-        aim = round(AIM * SAMPLE_RATE)
+        stretched = self._stretched(samples, 1 + _clamped(self._drift + GAIN * self._error))
+        target = round(TARGET_LENGTH * SAMPLE_RATE)
         with self._lock:
             self._queue = np.concatenate([self._queue, stretched])
-            if self._is_dry or self.seconds > MOST:
+            if self._is_dry or self.seconds > MAX_LENGTH:
                 self.cuts += not self._is_dry
-                self._queue = np.concatenate([np.zeros(aim, np.int16), self._queue])[-aim:]
+                self._queue = np.concatenate([np.zeros(target, np.int16), self._queue])[-target:]
                 self._is_dry = False
-            shortfall = AIM - self.seconds
+            shortfall = TARGET_LENGTH - self.seconds
         elapsed = min(len(samples) / SAMPLE_RATE, SMOOTHING_SECONDS)
         self._error += (shortfall - self._error) * elapsed / SMOOTHING_SECONDS
-        self._drift = _limited(self._drift + INTEGRAL_GAIN * self._error * elapsed)
+        self._drift = _clamped(self._drift + INTEGRAL_GAIN * self._error * elapsed)
 
     def take(self, count: int) -> Samples:
         """Removes and returns `count` samples, padded with silence if the queue runs out."""
@@ -77,5 +77,5 @@ class SoundQueue:
         return made
 
 
-def _limited(stretch: float) -> float:
-    return max(-MOST_STRETCH, min(stretch, MOST_STRETCH))
+def _clamped(stretch: float) -> float:
+    return max(-MAX_STRETCH, min(stretch, MAX_STRETCH))

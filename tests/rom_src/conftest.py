@@ -2,13 +2,13 @@ import pytest
 
 from harness.lab import CASES
 from harness.lab.cases import load_cases
-from harness.lab.rig import Rig
+from harness.lab.runner import RoutineRunner
 
 
 @pytest.fixture(scope="module")
-def rig():
+def runner():
     """Shared, since every use sets up all that the routine under test reads."""
-    return Rig()
+    return RoutineRunner()
 
 
 @pytest.fixture(scope="session")

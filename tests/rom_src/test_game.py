@@ -5,7 +5,7 @@ import pytest
 from emu import Button, Console, PowerOn
 from harness import Game
 from harness.lab import ROM, SUITE, rules
-from harness.lab.rig import Rig
+from harness.lab.runner import RoutineRunner
 from harness.lab.workloads import enter_crowd
 
 NAMETABLE = 0x2000
@@ -37,11 +37,11 @@ def status_line(game, below=0):
 
 def huddle(*kinds, bump=False):
     """The game's own actors, all on one spot."""
-    rig = Rig()
-    rig.spawn(kinds, bump)
+    runner = RoutineRunner()
+    runner.spawn(kinds, bump)
     for slot in range(len(kinds)):
-        rig.actors.write(slot, x=100, y=60)
-    return rig
+        runner.actors.write(slot, x=100, y=60)
+    return runner
 
 
 def test_buttons_switch_the_options_and_the_screen_names_them():
@@ -80,42 +80,42 @@ def test_what_ram_holds_at_power_on_makes_no_difference(ram):
 
 @pytest.mark.parametrize("routine", rules.PAIR_ROUTINES)
 def test_a_key_removed_in_mid_pass_stays_to_its_end_and_is_collected_once(routine):
-    rig = huddle("player", "key", "player")
-    seen, _ = rig.run_pass(routine)
+    runner = huddle("player", "key", "player")
+    seen, _ = runner.run_pass(routine)
     assert seen.hits == [(0, 1), (1, 2)]
-    assert rig.game["keys"] == 1
-    assert rig.observer.kinds() == {0: "player", 1: "key", 2: "player"}
-    rig.game.call("remove_marked")
-    assert rig.observer.kinds() == {0: "player", 2: "player"}
-    assert rig.run_pass(routine)[0].hits == []
+    assert runner.game["keys"] == 1
+    assert runner.inspector.kinds() == {0: "player", 1: "key", 2: "player"}
+    runner.game.call("remove_marked")
+    assert runner.inspector.kinds() == {0: "player", 2: "player"}
+    assert runner.run_pass(routine)[0].hits == []
 
 
 def test_no_handler_changes_a_box_team_or_mask():
-    rig = huddle(*rules.TEAMS, bump=True)
-    rig.game["health"] = 1
-    before = rig.observer.crowd()
-    seen, _ = rig.run_pass("masked")
+    runner = huddle(*rules.TEAMS, bump=True)
+    runner.game["health"] = 1
+    before = runner.inspector.crowd()
+    seen, _ = runner.run_pass("masked")
     assert len(seen.hits) == 6 + 6
-    assert rig.observer.crowd() == before
+    assert runner.inspector.crowd() == before
 
 
 def test_several_enemies_at_once_cost_one_health():
-    rig = huddle("player", "enemy_a", "enemy_b", "enemy_c")
-    rig.run_pass("masked")
-    assert rig.game["health"] == 2
+    runner = huddle("player", "enemy_a", "enemy_b", "enemy_c")
+    runner.run_pass("masked")
+    assert runner.game["health"] == 2
 
 
 def test_a_heart_that_would_overfill_health_is_left():
-    rig = huddle("player", "health", "health", "health")
-    rig.game.call("update")
-    assert rig.game["health"] == 5
-    assert rig.observer.kinds() == {0: "player", 3: "health"}
+    runner = huddle("player", "health", "health", "health")
+    runner.game.call("update")
+    assert runner.game["health"] == 5
+    assert runner.inspector.kinds() == {0: "player", 3: "health"}
 
 
 def test_enemies_on_the_same_spot_part():
-    rig = huddle("enemy_a", "enemy_a", bump=True)
-    rig.run_pass("masked")
-    assert rig.actors[0].vx == -rig.actors[1].vx < 0
+    runner = huddle("enemy_a", "enemy_a", bump=True)
+    runner.run_pass("masked")
+    assert runner.actors[0].vx == -runner.actors[1].vx < 0
 
 
 def test_losing_the_last_health_starts_the_room_again():

@@ -33,11 +33,11 @@ def assert_worst(routine, costs):
     assert max(made for _, made in costs) == calls
 
 
-def split(rig, callee, run):
+def split(runner, callee, run):
     """The cycles of `run` outside a routine that it calls, and the number of calls."""
-    entry = rig.game.symbols.value(callee)
-    exits = [entry + offset for offset, byte in enumerate(rig.game.read(callee)) if byte == RTS]
-    with rig.game.console.record_visits([entry, *exits]) as visits:
+    entry = runner.game.symbols.value(callee)
+    exits = [entry + offset for offset, byte in enumerate(runner.game.read(callee)) if byte == RTS]
+    with runner.game.console.record_visits([entry, *exits]) as visits:
         cycles = run()
     calls = list(zip(visits[::2], visits[1::2], strict=True))
     return cycles - sum(b.cycle - a.cycle + JSR_AND_RTS for a, b in calls), len(calls)
@@ -49,9 +49,9 @@ def test_every_routine_lists_inputs_outputs_and_clobbers():
         assert re.search(r"; In: .*; Out: .*; Clobbers: ", header, re.DOTALL), name
 
 
-def test_probe(rig):
+def test_probe(runner):
     """Three columns of tiles with the outer two barely covered, so that most shapes are missed."""
-    game = rig.game
+    game = runner.game
     level_map, shapes = game.symbols.value("level_map"), game.symbols.enum("Shape").values()
 
     def cycles_with(address, shape):
@@ -60,7 +60,7 @@ def test_probe(rig):
 
     costs = []
     for top, height in itertools.product(range(TILE_SIZE), range(33, 41)):
-        rig.load_level(EMPTY)
+        runner.load_level(EMPTY)
         game["probe_left"], game["probe_right"] = TILE_SIZE - 1, 2 * TILE_SIZE
         game["probe_top"], game["probe_bottom"] = top, top + height - 1
         # Choosing each tile's dearest shape, from the last searched to the first, finds the worst.
@@ -72,26 +72,26 @@ def test_probe(rig):
     assert_worst("probe", costs)
 
 
-def test_probe_actor(rig):
+def test_probe_actor(runner):
     def cost(x, dx):
-        rig.actors.write(SLOTS - 1, x=x, y=50, w=8, h=8)
-        call = rig.game.call
-        return split(rig, "probe", lambda: call("probe_actor", a=dx & 0xFF, x=SLOTS - 1).cycles)
+        runner.actors.write(SLOTS - 1, x=x, y=50, w=8, h=8)
+        call = runner.game.call
+        return split(runner, "probe", lambda: call("probe_actor", a=dx & 0xFF, x=SLOTS - 1).cycles)
 
     assert_worst("probe_actor", [cost(x, dx) for x in (0, 100, 255) for dx in (-16, 0, 16)])
 
 
 @pytest.mark.parametrize("axis", "xy")
-def test_take(rig, axis):
+def test_take(runner, axis):
     def cost(velocity):
-        rig.actors.write(SLOTS - 1, **{f"v{axis}": velocity, f"s{axis}": 0})
-        return rig.game.call(f"take_{axis}", x=SLOTS - 1).cycles, 0
+        runner.actors.write(SLOTS - 1, **{f"v{axis}": velocity, f"s{axis}": 0})
+        return runner.game.call(f"take_{axis}", x=SLOTS - 1).cycles, 0
 
     assert_worst(f"take_{axis}", [cost(velocity) for velocity in range(-512, 512, 64)])
 
 
 @pytest.mark.parametrize("mover", rules.MODELS)
-def test_mover(rig, cases, mover):
+def test_mover(runner, cases, mover):
     """Full speed on both axes: in the air, to a border just in reach, and on to a long slope."""
     speeds = (-MAX_SPEED, MAX_SPEED)
     moves = [
@@ -110,17 +110,20 @@ def test_mover(rig, cases, mover):
     moves += [case.move for case in cases.moves[::5]]
     assert_worst(
         mover,
-        [split(rig, "probe", lambda m=move: rig.move(mover, m, SLOTS - 1)[1]) for move in moves],
+        [
+            split(runner, "probe", lambda m=move: runner.move(mover, m, SLOTS - 1)[1])
+            for move in moves
+        ],
     )
 
 
-def test_edge(rig, cases):
+def test_edge(runner, cases):
     """The two dear moves were found by hill climbing on the tiles round the box."""
     fixed, each_pixel = promised("edge")
 
     def share_of_bound(move):
         across, _ = rules.take_pixels(move.start.vx, move.start.sx)
-        return rig.move("edge", move, SLOTS - 1)[1] / (fixed + each_pixel * abs(across))
+        return runner.move("edge", move, SLOTS - 1)[1] / (fixed + each_pixel * abs(across))
 
     shaft = level_of({(6, 9): "ceiling_right", (4, 10): "thin_wall", (6, 11): "steep_up"})
     walls = dict.fromkeys([(4, 6), (6, 9)], "thin_wall")
@@ -137,36 +140,38 @@ def test_edge(rig, cases):
     assert max(map(share_of_bound, others)) <= 1
 
 
-def test_survey_level(rig):
+def test_survey_level(runner):
     costs = []
     for shape in rules.SHAPES:
-        rig.load_level(Level((shape,) * COLUMNS * ROWS))
-        costs.append((rig.game.call("survey_level").cycles, 0))
+        runner.load_level(Level((shape,) * COLUMNS * ROWS))
+        costs.append((runner.game.call("survey_level").cycles, 0))
     assert_worst("survey_level", costs)
 
 
-def test_regroup(rig):
+def test_regroup(runner):
     """Every actor has a mask of its own, or all but a few do; and each wants all the others."""
     costs = []
     for masks in range(1, SLOTS + 1):
-        rig.place({slot: Actor(0, 0, 1, 1, 0xFF, 1 + slot % masks) for slot in range(SLOTS)})
-        costs.append((rig.game.call("regroup").cycles, 0))
+        runner.place({slot: Actor(0, 0, 1, 1, 0xFF, 1 + slot % masks) for slot in range(SLOTS)})
+        costs.append((runner.game.call("regroup").cycles, 0))
     assert_worst("regroup", costs)
 
 
-def test_ungroup(rig):
+def test_ungroup(runner):
     """Every other actor has a chain of its own, which leads only to the one removed."""
     last = SLOTS - 1
     crowd = {slot: Actor(0, 0, 1, 1, 0, 1 + slot) for slot in range(SLOTS)}
-    rig.place(crowd | {last: crowd[last]._replace(team=0xFF)})
-    assert_worst("ungroup", [(rig.game.call("ungroup", x=last).cycles, 0)])
+    runner.place(crowd | {last: crowd[last]._replace(team=0xFF)})
+    assert_worst("ungroup", [(runner.game.call("ungroup", x=last).cycles, 0)])
 
 
 @pytest.mark.parametrize("routine", rules.PAIR_ROUTINES)
-def test_pair_routine(rig, routine):
+def test_pair_routine(runner, routine):
     """Every pair hits, with each box starting before the one that it is compared with, or after."""
     costs = []
     for corner in (lambda slot: 50, lambda slot: 50 + slot // 2, lambda slot: 50 - slot // 2):
-        rig.place({slot: Actor(corner(slot), corner(slot), 24, 24, 1, 1) for slot in range(SLOTS)})
-        costs.append(split(rig, "on_hit", lambda: rig.game.call(routine).cycles))
+        runner.place(
+            {slot: Actor(corner(slot), corner(slot), 24, 24, 1, 1) for slot in range(SLOTS)}
+        )
+        costs.append(split(runner, "on_hit", lambda: runner.game.call(routine).cycles))
     assert_worst(routine, costs)

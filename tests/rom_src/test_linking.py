@@ -45,15 +45,15 @@ def test_all_six_work_in_a_second_rom_that_clears_no_ram(minimal):
 
 
 @pytest.mark.parametrize("routine", [*rules.PAIR_ROUTINES, *rules.MOVERS])
-def test_cycles_are_the_same_as_in_the_lab(minimal, rig, routine):
-    rig.place({slot: Actor(20 * slot, 100, 12, 12, 1, 1) for slot in range(10)})
-    rig.actors.write(0, vx=1000, vy=1000, sx=0, sy=0)
+def test_cycles_are_the_same_as_in_the_lab(minimal, runner, routine):
+    runner.place({slot: Actor(20 * slot, 100, 12, 12, 1, 1) for slot in range(10)})
+    runner.actors.write(0, vx=1000, vy=1000, sx=0, sy=0)
     for symbol in minimal.symbols:
         if symbol.size and (symbol.name.startswith("actor_") or symbol.name == "level_map"):
-            minimal.write(symbol.name, rig.game.read(symbol.name))
+            minimal.write(symbol.name, runner.game.read(symbol.name))
     minimal.call("regroup")
     minimal.call("survey_level")
-    assert minimal.call(routine).cycles == rig.game.call(routine).cycles
+    assert minimal.call(routine).cycles == runner.game.call(routine).cycles
 
 
 @pytest.mark.parametrize("routine", [*rules.PAIR_ROUTINES, *rules.MOVERS])

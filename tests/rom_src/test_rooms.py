@@ -7,7 +7,7 @@ import pytest
 
 from emu import Button
 from harness.lab import rules
-from harness.lab.observer import Observer, open_lab
+from harness.lab.inspector import Inspector, open_lab
 from harness.lab.updates import watching
 from harness.lab.workloads import enter_crowd
 from harness.movies import load_movie
@@ -32,7 +32,7 @@ def entered(request):
 
 
 def test_terrain_is_drawn_on_exactly_its_solid_pixels(entered):
-    level, ppu = Observer(entered).level(), entered.console.ppu_memory
+    level, ppu = Inspector(entered).level(), entered.console.ppu_memory
     assert len(set(level.tiles)) > 8
     for index, shape in enumerate(level.tiles):
         if shape != "empty":
@@ -42,9 +42,9 @@ def test_terrain_is_drawn_on_exactly_its_solid_pixels(entered):
 
 
 def test_everyone_starts_free_and_nobody_touches_the_player(entered):
-    observer = Observer(entered)
-    player, *others = observer.crowd().values()
-    assert not any(observer.level().solid(*actor[:4]) for actor in (player, *others))
+    inspector = Inspector(entered)
+    player, *others = inspector.crowd().values()
+    assert not any(inspector.level().solid(*actor[:4]) for actor in (player, *others))
     assert not any(rules.overlap(player, other) for other in others)
 
 

@@ -24,7 +24,7 @@ Entries = dict[str, Any]
 FIRST_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
 LOW_BYTE = re.compile(r"(.+?)(_?lo|_?Lo|_?LO|_?low|_?Low|_l|L)")
 HIGH_FOR_LOW = {"lo": "hi", "low": "high", "l": "h"}
-TELLING = re.compile(r"player|hero|lives|health|score|coins|scroll_?[xy]|camera|mode$|state$", re.I)
+NOTABLE = re.compile(r"player|hero|lives|health|score|coins|scroll_?[xy]|camera|mode$|state$", re.I)
 POSITION = re.compile(r"(pos_?|p)?x(_?pos)?(_?(lo|hi|l|h))?$", re.I)
 SCRATCH = re.compile(r"temp|tmp|scratch|ptr|pointer|buf|stack|oam|^(sp|sreg|reg\w+)$", re.I)
 MOST_GUESSED_VARIABLES = 64
@@ -43,16 +43,16 @@ def watch_layout(patterns: Sequence[str], symbols: Symbols) -> Layout:
             if fnmatchcase(name, pattern) or fnmatchcase(symbol.name, pattern)
         }
         if not found and pattern in symbols:  # it may be defined with `=`
-            found = {_word(symbols[pattern]): symbols[pattern]}
+            found = {_identifier(symbols[pattern]): symbols[pattern]}
         if not found:
             raise HarnessError(unknown("variable", pattern, in_ram), symbols.file)
         chosen |= found
     variables = {name: _variable(s, symbols) for name, s in chosen.items() if not _is_array(s)}
     tables: Entries = {}
-    for (word, size), arrays in _families(chosen, _is_array).items():
+    for (word, size), arrays in _array_groups(chosen, _is_array).items():
         fields = {_field_name(name, word, arrays): s.full_name for name, s in arrays.items()}
         name = word if len(arrays) > 1 else next(iter(arrays))
-        tables[_unused(name, [*variables, *tables])] = {"slots": size, "fields": fields}
+        tables[_unique_name(name, [*variables, *tables])] = {"slots": size, "fields": fields}
     values = {"variables": variables, "tables": tables}
     return build_layout(Section(values, symbols.file), symbols)
 
@@ -66,12 +66,12 @@ def guess_entries(symbols: Symbols, has_cartridge_ram: bool) -> tuple[Entries, d
     }
     tables: dict[str, Entries] = {}
     taken: set[str] = set()
-    for (word, size), arrays in _families(in_ram, lambda s: (s.size or 1) > 2).items():
+    for (word, size), arrays in _array_groups(in_ram, lambda s: (s.size or 1) > 2).items():
         if len(arrays) > 1 + (size <= MAX_VALUE_BYTES) and size <= MOST_GUESSED_SLOTS:
             fields = {_field_name(name, word, arrays): s for name, s in arrays.items()}
             entries = {name: _shortest_name(array, symbols) for name, array in fields.items()}
-            tables[_unused(word.lower(), tables)] = _table(
-                _paired(entries, fields), fields, symbols
+            tables[_unique_name(word.lower(), tables)] = _table(
+                _join_low_high(entries, fields), fields, symbols
             )
             taken |= arrays.keys()
     # Where some tables have positions, those are the actors, and the others are bookkeeping.
@@ -81,14 +81,14 @@ def guess_entries(symbols: Symbols, has_cartridge_ram: bool) -> tuple[Entries, d
     for name, symbol in rest.items():
         # The debug file has no members for a C struct, so its bytes stand in for them.
         is_small = _is_array(symbol) and (symbol.size or 0) <= LARGEST_GUESSED_STRUCT
-        if is_small and (symbol.name.startswith("_") or TELLING.search(name)):
+        if is_small and (symbol.name.startswith("_") or NOTABLE.search(name)):
             entries = {"byte": _shortest_name(symbol, symbols)}
-            tables[_unused(name, tables)] = _table(entries, {name: symbol}, symbols)
+            tables[_unique_name(name, tables)] = _table(entries, {name: symbol}, symbols)
     numbers = {name: symbol for name, symbol in rest.items() if not _is_array(symbol)}
-    telling = {name: symbol for name, symbol in numbers.items() if TELLING.search(name)}
-    single = {name: _variable(symbol, symbols) for name, symbol in (telling or numbers).items()}
-    variables = list(_paired(single, numbers).items())[:MOST_GUESSED_VARIABLES]
-    return {_unused(name, tables): entry for name, entry in variables}, tables
+    notable = {name: symbol for name, symbol in numbers.items() if NOTABLE.search(name)}
+    single = {name: _variable(symbol, symbols) for name, symbol in (notable or numbers).items()}
+    variables = list(_join_low_high(single, numbers).items())[:MOST_GUESSED_VARIABLES]
+    return {_unique_name(name, tables): entry for name, entry in variables}, tables
 
 
 def _in_ram(symbols: Symbols) -> dict[str, Symbol]:
@@ -99,9 +99,9 @@ def _in_ram(symbols: Symbols) -> dict[str, Symbol]:
         # The linker's own names, and cheap locals, are nobody's variables.
         is_own = not re.search(r"^__|@|^\.", symbol.name)
         if symbol.kind == Kind.LABEL and fits and is_own and _is_unique(symbol, symbols):
-            name = _word(symbol)
+            name = _identifier(symbol)
             if found.setdefault(name, symbol).value != symbol.value:
-                found[_unused(name, found)] = symbol
+                found[_unique_name(name, found)] = symbol
     return _with_sizes(found)
 
 
@@ -144,7 +144,7 @@ def _shortest_name(symbol: Symbol, symbols: Symbols) -> str:
     return next((name for name in names if _is_unique(symbol, symbols, name)), symbol.full_name)
 
 
-def _word(symbol: Symbol) -> str:
+def _identifier(symbol: Symbol) -> str:
     word = re.sub(r"\W+", "_", symbol.name).removeprefix("_")
     return word if word[:1].isalpha() else f"_{word}"
 
@@ -153,26 +153,26 @@ def _is_array(symbol: Symbol) -> bool:
     return (symbol.size or 1) > MAX_VALUE_BYTES
 
 
-def _families(
+def _array_groups(
     named: dict[str, Symbol], wanted: Callable[[Symbol], bool]
 ) -> dict[tuple[str, int], dict[str, Symbol]]:
     """Groups arrays of one length whose names begin alike, such as `ObjectPXH` and `ObjectVXL`."""
-    families: dict[tuple[str, int], dict[str, Symbol]] = defaultdict(dict)
+    groups: dict[tuple[str, int], dict[str, Symbol]] = defaultdict(dict)
     for name, symbol in named.items():
         if wanted(symbol):
             word = FIRST_WORD.match(name)
-            families[word[0] if word else name, symbol.size or 1][name] = symbol
-    return families
+            groups[word[0] if word else name, symbol.size or 1][name] = symbol
+    return groups
 
 
-def _field_name(name: str, word: str, family: dict[str, Symbol]) -> str:
-    """Removes the family's prefix from a name, unless that leaves no name or a duplicate."""
-    short = {each: each.removeprefix(word).lstrip("_") for each in family}
+def _field_name(name: str, word: str, group: dict[str, Symbol]) -> str:
+    """Removes the group's prefix from a name, unless that leaves no name or a duplicate."""
+    short = {each: each.removeprefix(word).lstrip("_") for each in group}
     usable = len(set(short.values())) == len(short) and all(s[:1].isalpha() for s in short.values())
-    return short[name] if usable and len(family) > 1 else name
+    return short[name] if usable and len(group) > 1 else name
 
 
-def _paired(entries: Entries, named: dict[str, Symbol]) -> Entries:
+def _join_low_high(entries: Entries, named: dict[str, Symbol]) -> Entries:
     """Joins `x_lo` and `x_hi` into one value, `x`."""
     named = {name: named[name] for name in entries}
     by_lower_case = {name.lower(): name for name in named}
@@ -191,7 +191,7 @@ def _paired(entries: Entries, named: dict[str, Symbol]) -> Entries:
     return dict(sorted(entries.items(), key=lambda entry: order[entry[0]]))
 
 
-def _unused(name: str, taken: Iterable[str]) -> str:
+def _unique_name(name: str, taken: Iterable[str]) -> str:
     used = set(taken)
     names = (f"{name}_{number}" if number > 1 else name for number in count(1))
     return next(each for each in names if each not in used)

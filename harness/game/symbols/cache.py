@@ -27,20 +27,20 @@ def cached(read: Callable[[Path, str], Symbols], path: Path, text: str) -> Symbo
     entry = cache_folder() / "symbols" / xxhash.xxh3_64_hexdigest(bytes(path.resolve()))
     source = f"{FORMAT} {xxhash.xxh3_128_hexdigest(text.encode())}"
     with suppress(OSError, ValueError):
-        stamp, _, body = entry.read_text("ascii").partition("\n")
-        if stamp == _stamp(source, body):
+        checksum, _, body = entry.read_text("ascii").partition("\n")
+        if checksum == _checksum(source, body):
             names, groups, code = json.loads(body)
             groups = map(_group, groups)
-            return Symbols(path, _Packed(names), groups, debug_text=text, instructions=code)
+            return Symbols(path, _LazySymbols(names), groups, debug_text=text, instructions=code)
     symbols = read(path, text)
     names = {name: json.dumps(found) for name, found in symbols.by_last_part.items()}
     body = json.dumps([names, symbols.groups, symbols.instructions])
     with suppress(HarnessError), replacing(with_folder(entry)) as stream:
-        stream.write(f"{_stamp(source, body)}\n{body}")
+        stream.write(f"{_checksum(source, body)}\n{body}")
     return symbols
 
 
-def _stamp(source: str, body: str) -> str:
+def _checksum(source: str, body: str) -> str:
     return f"{source} {xxhash.xxh3_64_hexdigest(body.encode())}"
 
 
@@ -49,7 +49,7 @@ def _group(packed: list[Any]) -> Group:
     return Group(kind, Symbol(*scope), {name: Symbol(*each) for name, each in members.items()})
 
 
-class _Packed(Mapping[str, list[Symbol]]):
+class _LazySymbols(Mapping[str, list[Symbol]]):
     """Unpacks only the names that are asked for."""
 
     def __init__(self, names: dict[str, str]) -> None:

@@ -11,7 +11,7 @@ from emu.hardware import NOT_ROM
 from harness.game.symbols.lines import SourceLines
 from harness.game.symbols.table import UNBANKED_PRG_SIZE, Kind, Symbol, Symbols
 
-NEAR = 0x400  # bytes; a label further back than this says nothing about an address
+MAX_LABEL_DISTANCE = 0x400  # bytes; a label further back than this says nothing about an address
 
 
 class CodeAddress(NamedTuple):
@@ -100,11 +100,11 @@ class Code:
             distance = key - index.key(label)
             if label.kind == Kind.PROC and distance < (label.size or 0):
                 return label
-            if nearest is None and distance < NEAR and "@" not in label.name:
+            if nearest is None and distance < MAX_LABEL_DISTANCE and "@" not in label.name:
                 nearest = label
         return nearest
 
-    def _index_for(self, place: CodeAddress) -> tuple["_Index", int]:
+    def _index_for(self, place: CodeAddress) -> tuple["_LabelIndex", int]:
         if place.offset != NOT_ROM and self._by_offset.labels:
             return self._by_offset, place.offset
         return self._by_address, place.address
@@ -114,19 +114,19 @@ class Code:
         return [s for s in self._symbols if s.kind != Kind.CONSTANT and s.name[:2] != "__"]
 
     @cached_property
-    def _by_offset(self) -> "_Index":
-        return _Index([label for label in self._labels if label.offset is not None])
+    def _by_offset(self) -> "_LabelIndex":
+        return _LabelIndex([label for label in self._labels if label.offset is not None])
 
     @cached_property
-    def _by_address(self) -> "_Index":
-        return _Index([label for label in self._labels if label.offset is None])
+    def _by_address(self) -> "_LabelIndex":
+        return _LabelIndex([label for label in self._labels if label.offset is None])
 
 
-class _Index:
+class _LabelIndex:
     """Keeps labels in order. Of those at one place, the most informative comes last."""
 
     def __init__(self, labels: list[Symbol]) -> None:
-        self.labels = sorted(labels, key=lambda label: (self.key(label), _worth(label)))
+        self.labels = sorted(labels, key=lambda label: (self.key(label), _preference(label)))
 
     @staticmethod
     def key(label: Symbol) -> int:
@@ -140,6 +140,6 @@ class _Index:
         return next((label for label in self.before(key)[:1] if self.key(label) == key), None)
 
 
-def _worth(label: Symbol) -> tuple[bool, bool, int, bool]:
+def _preference(label: Symbol) -> tuple[bool, bool, int, bool]:
     made_by_cc65 = re.search(r"\bL[0-9A-F]{4}$", label.name) is not None
     return label.kind == Kind.PROC, not made_by_cc65, -label.name.count("::"), label.name[0] != "_"

@@ -78,16 +78,16 @@ def load_symbols(path: Path | str, prg_size: int = UNBANKED_PRG_SIZE) -> Symbols
 
 def find_symbols(rom: Path) -> Path:
     """Finds the best symbol file in the ROM's folder. Case does not matter."""
-    hollow = None
+    empty = None
     for path in _candidates(rom):
         # Without -g the linker's debug file is empty of names, but its labels are not.
         with closing(read_lines(path)) as lines:
             if not any(re.match(r"info\s.*\bsym=0\b", line) for _, line in islice(lines, 2)):
                 return path
-        hollow = path.name
+        empty = path.name
     cause = f"no {rom.stem}.dbg or other symbol file beside this ROM"
     advice = "give -g to cc65 and ca65, and link with ld65 --dbgfile"
-    raise NoSymbolsError(f"{f'{hollow} holds no symbols' if hollow else cause}; {advice}", rom)
+    raise NoSymbolsError(f"{f'{empty} holds no symbols' if empty else cause}; {advice}", rom)
 
 
 def _candidates(rom: Path) -> Iterator[Path]:

@@ -69,7 +69,7 @@ def read_nl(path: Path, texts: dict[Path, str]) -> Symbols:
 
 def _likely_address(offset: int, prg_size: int) -> int:
     """Guesses an address as on most boards: the last 16 KiB at $C000, other banks at $8000."""
-    return (0xC000 if offset >= prg_size - BANK_SIZE else 0x8000) + offset % BANK_SIZE
+    return (0xC000 if offset >= prg_size - BANK_SIZE else PRG_ROM.start) + offset % BANK_SIZE
 
 
 def _matches(

@@ -71,7 +71,7 @@ def prg_offsets(segments: dict[str, Record]) -> dict[str, int]:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def parse_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (KeyError, ValueError, IndexError, OverflowError) as error:
@@ -87,9 +87,9 @@ class _Reader:
                 raise self._damaged(text.index(row[-1]))
             self._rows[row[0]] = row
         self._scopes = records(text, "scope")
-        self._places: dict[str, tuple[str, str]] = {}
+        self._prefixes: dict[str, tuple[str, str]] = {}
         self._procs = {scope.get("sym") for scope in self._scopes.values()}
-        with blaming(path):
+        with parse_errors(path):
             modules = records(text, "mod").items()
             self._modules = {id_: PureWindowsPath(module["name"]).stem for id_, module in modules}
             segments = records(text, "seg")
@@ -97,7 +97,7 @@ class _Reader:
             self._offsets = prg_offsets(segments)
 
     def symbols(self) -> Symbols:
-        self._check_whole()
+        self._check_complete()
         symbols = {}
         members: dict[str, dict[str, Symbol]] = defaultdict(dict)
         grouped = {id_ for id_, s in self._scopes.items() if s.get("type") in ("enum", "struct")}
@@ -114,7 +114,7 @@ class _Reader:
                 members[owner][name] = symbols[id_]
         if not symbols:
             raise HarnessError("holds no symbols; give -g to ca65, and to cc65 for C", self._path)
-        with blaming(self._path):
+        with parse_errors(self._path):
             self._size_c_variables(symbols)
             groups = [self._group(scope, found) for scope, found in members.items()]
             code = self._instructions()
@@ -134,10 +134,10 @@ class _Reader:
                     sizes[offset] = length  # a macro's span holds those of its instructions
         return sorted(each for each in sizes.items() if each[0] not in data)
 
-    def _check_whole(self) -> None:
-        promised = re.search(r"\ninfo\s.*\bsym=(\d{1,9})", self._text)
-        if promised and len(self._rows) < int(promised[1]):
-            cause = f"cut short: it has {len(self._rows)} of its {promised[1]} symbols"
+    def _check_complete(self) -> None:
+        declared = re.search(r"\ninfo\s.*\bsym=(\d{1,9})", self._text)
+        if declared and len(self._rows) < int(declared[1]):
+            cause = f"cut short: it has {len(self._rows)} of its {declared[1]} symbols"
             raise HarnessError(cause, self._path, self._line(len(self._text.rstrip())))
 
     def _symbol(self, id_: str) -> Symbol:
@@ -147,7 +147,7 @@ class _Reader:
             parent = self._symbol(owner)
             module, prefix = parent.module, f"{parent.name}::"
         else:
-            module, prefix = self._place(owner)
+            module, prefix = self._module_and_prefix(owner)
         # The linker prints a negative constant as a C long, which is 32 or 64 bits wide.
         value = (int(number, 0) + 2**31) % 2**32 - 2**31
         start = self._offsets.get(segment)
@@ -160,17 +160,17 @@ class _Reader:
             None if start is None else start + value - self._starts[segment],
         )
 
-    def _place(self, scope_id: str) -> tuple[str, str]:
+    def _module_and_prefix(self, scope_id: str) -> tuple[str, str]:
         """Returns a scope's module, and the prefix of the names in it."""
-        if scope_id not in self._places:
+        if scope_id not in self._prefixes:
             scope, prefix = self._scopes[scope_id], ""
             if "parent" in scope:
-                prefix = f"{self._place(scope['parent'])[1]}{scope['name']}::"
-            self._places[scope_id] = self._modules[scope["mod"]], prefix
-        return self._places[scope_id]
+                prefix = f"{self._module_and_prefix(scope['parent'])[1]}{scope['name']}::"
+            self._prefixes[scope_id] = self._modules[scope["mod"]], prefix
+        return self._prefixes[scope_id]
 
     def _group(self, scope_id: str, members: dict[str, Symbol]) -> Group:
-        scope, (module, prefix) = self._scopes[scope_id], self._place(scope_id)
+        scope, (module, prefix) = self._scopes[scope_id], self._module_and_prefix(scope_id)
         size = int(scope["size"]) if "size" in scope else None
         return Group(scope["type"], Symbol(prefix.removesuffix("::"), 0, size, module), members)
 

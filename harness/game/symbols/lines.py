@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.game.symbols.ld65 import LONGEST_INSTRUCTION, SPAN, blaming, prg_offsets, records
+from harness.game.symbols.ld65 import LONGEST_INSTRUCTION, SPAN, parse_errors, prg_offsets, records
 from harness.support.errors import HarnessError
 from harness.support.text import read_lines
 
@@ -53,7 +53,7 @@ class SourceLines:
 
     def __init__(self, path: Path, text: str) -> None:
         self._path = path
-        with blaming(path):
+        with parse_errors(path):
             self._files = {
                 int(id_): file["name"].replace("\\", "/")
                 for id_, file in records(text, "file").items()

@@ -13,8 +13,8 @@ from harness.game.symbols.table import Symbols
 from harness.support.errors import HarnessError
 
 ADVICE = "write the symbols with each build, as ld65 --dbgfile does"
-SAME_STEP = 0.25  # seconds; files of one link, or of one checkout, are closer together
-PLAINLY_OLDER = 30  # seconds; a step after the linker may take some
+SAME_BUILD_AGE = 0.25  # seconds; files of one link, or of one checkout, are closer together
+WARNING_AGE = 30  # seconds; a step after the linker may take some
 # Instructions are looked at in runs. Of a run that has moved, about 60% have another size.
 RUN_LENGTH, MOST_WRONG, LEAST_OF_EACH_SIZE = 24, 6, 2
 SHIFTS = np.arange(-2048, 2048)
@@ -29,12 +29,12 @@ def check_symbols_fit(
     """Refuses symbols that cannot be this ROM's, and warns of those that are only old."""
     age = built_at - file.written_at
     cause = _mismatch(symbols, cartridge)
-    if not cause and age > SAME_STEP and (source := _source_changed_since(file, built_at)):
+    if not cause and age > SAME_BUILD_AGE and (source := _source_changed_since(file, built_at)):
         cause = f"{source} was changed after they were written, and the ROM built after that"
     if cause:
         cause = f"these are not the symbols of {cartridge.name}: {cause}; {ADVICE}"
         raise HarnessError(cause, file.path)
-    if age > PLAINLY_OLDER:
+    if age > WARNING_AGE:
         older = f"{timedelta(seconds=round(age))} older than {cartridge.name}"
         warnings.warn(f"{file.path}: {older}, so it may be stale; {ADVICE}", stacklevel=1)
 

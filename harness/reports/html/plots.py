@@ -56,7 +56,7 @@ def field_plot(
     title: str, first: int, series: Mapping[str, Sequence[str | None]], marked: int
 ) -> Plot:
     """Plots series that hold a trace's text, or None for no value, for each frame from `first`."""
-    x = _frames(first, max(map(len, series.values())))
+    x = _frame_axis(first, max(map(len, series.values())))
     texts = list(dict.fromkeys(text for each in series.values() for text in each if text))
     numbers = {text: number for text in texts if (number := _number(text)) is not None}
     if texts and len(numbers) == len(texts):
@@ -69,7 +69,7 @@ def field_plot(
         y = _Axis(-0.5, max(len(texts), 1) - 0.5, AREA.bottom, AREA.top)
         labelled = texts[:: len(texts) // (2 * MOST_TICKS) + 1]
         y_ticks = [(y.at(numbers[text]), _shortened(text)) for text in labelled]
-    paths = {"marked": _upright(x.at(marked + 0.5))}
+    paths = {"marked": _vertical_line(x.at(marked + 0.5))}
     for name, values in series.items():
         levels = [y.at(numbers[text]) if text else None for text in values]
         paths[name] = _steps([x.at(first + n) for n in range(len(levels) + 1)], levels)
@@ -78,7 +78,7 @@ def field_plot(
 
 def cycles_plot(cycles: Sequence[int], budget: int, marked: int | None) -> Plot:
     """Plots each frame's cycles. In a long movie a bar shows the worst of many frames."""
-    x, y = _frames(0, len(cycles)), _Axis(0, FRAME_CYCLES * 1.05, AREA.bottom, AREA.top)
+    x, y = _frame_axis(0, len(cycles)), _Axis(0, FRAME_CYCLES * 1.05, AREA.bottom, AREA.top)
     stride = math.ceil(len(cycles) / MOST_BARS)
     starts = range(0, len(cycles), stride)
     levels = [y.at(min(max(cycles[start : start + stride]), y.high)) for start in starts]
@@ -88,15 +88,15 @@ def cycles_plot(cycles: Sequence[int], budget: int, marked: int | None) -> Plot:
         "budget": f"M{AREA.left} {y.at(min(budget, y.high))}H{AREA.right}",
     }
     if marked is not None:
-        paths["marked"] = _upright(x.at(marked + 0.5))
+        paths["marked"] = _vertical_line(x.at(marked + 0.5))
     return Plot("cycles per frame", paths, x.ticks(least_step=1), y.ticks())
 
 
-def _frames(first: int, count: int) -> _Axis:
+def _frame_axis(first: int, count: int) -> _Axis:
     return _Axis(first, first + max(count, 1), AREA.left, AREA.right)
 
 
-def _upright(x: float) -> str:
+def _vertical_line(x: float) -> str:
     return f"M{min(x, AREA.right)} {AREA.top}V{AREA.bottom}"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from harness.game.build import Build
 from harness.lab import ROM, SUITE, rules
-from harness.lab.observer import open_lab
+from harness.lab.inspector import open_lab
 from harness.lab.overlays import collision_overlays
 from harness.lab.updates import watching
 from harness.movies import load_movie

@@ -7,7 +7,7 @@ import pytest
 
 from emu import Console, PowerOn
 from harness.lab import ROM, SUITE, rules
-from harness.lab.observer import open_lab
+from harness.lab.inspector import open_lab
 from harness.lab.rules import MAX_SPEED, PIXEL
 from harness.lab.updates import watching
 from harness.movies import load_movie

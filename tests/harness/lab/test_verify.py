@@ -8,7 +8,7 @@ import pytest
 
 from harness.cli import main
 from harness.lab import CASES, ROM, SUITE, faults
-from harness.lab.observer import SeenPass, open_lab
+from harness.lab.inspector import ObservedPass, open_lab
 from harness.lab.rules import Actor, Level, Motion, Move, Moved
 from harness.lab.verify import verify
 
@@ -121,7 +121,7 @@ def test_a_rom_that_crashes_fails_its_checks(lab, faults_of, few_cases, saved):
 
 def test_a_pass_that_runs_only_one_handler_is_a_fault():
     crowd = dict.fromkeys((0, 1), Actor(0, 0, 1, 1, 1, 1))
-    assert list(faults.in_pass("masked", crowd, SeenPass(*[[(0, 1)]] * 5))) == [
+    assert list(faults.in_pass("masked", crowd, ObservedPass(*[[(0, 1)]] * 5))) == [
         "masked: handler 2: expected (1, 0), got none (2 handlers expected, 1 seen)"
     ]
 

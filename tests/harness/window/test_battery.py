@@ -26,7 +26,7 @@ def disk_is_full(_):
 def test_it_is_written_while_the_game_runs(console):
     with Battery(console, Saves(ROM)) as battery:
         console.run_frames(1)
-        battery.keep()
+        battery.autosave()
         deadline = time.monotonic() + 120
         while not SAVE.exists():
             assert time.monotonic() < deadline
@@ -36,7 +36,7 @@ def test_it_is_written_while_the_game_runs(console):
 
 def test_one_that_has_not_changed_is_not_written(console):
     with Battery(console, Saves(ROM)) as battery:
-        battery.keep()
+        battery.autosave()
     assert not SAVE.exists()
 
 
@@ -64,7 +64,7 @@ def test_a_save_that_cannot_go_in_its_folder_goes_elsewhere(console):
     saves = Saves(ROM, put(Path("a file"), "") / "folder")
     with pytest.raises(HarnessError, match="; the save is in "), Battery(console, saves):
         console.run_frames(1)
-    assert saves.spare_battery.read_bytes()[0] == 1
+    assert saves.fallback_battery.read_bytes()[0] == 1
 
 
 def test_a_save_of_the_wrong_size_is_refused_and_left_alone(console):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from emu import FRAME_RATE, SAMPLE_RATE
-from harness.window.sound import AIM, MOST, SoundQueue
+from harness.window.sound import MAX_LENGTH, TARGET_LENGTH, SoundQueue
 from harness.window.speaker import BLOCK_MILLISECONDS, BLOCKS, open_speaker
 
 BLOCK = SAMPLE_RATE * BLOCK_MILLISECONDS // 1000
@@ -35,7 +35,7 @@ def play(seconds, device_speed, lateness=lambda frame: 0.0, block=BLOCK):
 
 
 def test_all_the_buffering_is_under_80_ms():
-    assert 1000 * MOST + BLOCKS * BLOCK_MILLISECONDS < 80
+    assert 1000 * MAX_LENGTH + BLOCKS * BLOCK_MILLISECONDS < 80
 
 
 @pytest.mark.parametrize("device_speed", [0.995, 1, 1.005])
@@ -44,10 +44,10 @@ def test_a_clock_half_a_percent_off_neither_empties_nor_fills_the_queue(device_s
     jitter = random.Random(0)
     queue, lengths, _ = play(120, device_speed, lambda _: jitter.uniform(0, 0.004), block)
     assert (queue.gaps, queue.cuts) == (0, 0)
-    assert 1 / FRAME_RATE + block / SAMPLE_RATE < lengths.min() < lengths.max() < MOST
+    assert 1 / FRAME_RATE + block / SAMPLE_RATE < lengths.min() < lengths.max() < MAX_LENGTH
     # Sound comes as long after its frame at the end as at the start, so it has not drifted.
     for later in np.array_split(lengths[1200:], 5):
-        assert later.mean() == pytest.approx(AIM, abs=0.0005)
+        assert later.mean() == pytest.approx(TARGET_LENGTH, abs=0.0005)
 
 
 @pytest.mark.parametrize("device_speed", [0.995, 1.005])
@@ -67,15 +67,15 @@ def test_a_stall_is_one_gap_and_leaves_no_delay_behind():
 
     queue, lengths, _ = play(20, 1, lateness)
     assert queue.gaps == 1
-    assert lengths.max() <= MOST
-    assert lengths[-300:].mean() == pytest.approx(AIM, abs=0.001)
+    assert lengths.max() <= MAX_LENGTH
+    assert lengths[-300:].mean() == pytest.approx(TARGET_LENGTH, abs=0.001)
 
 
 def test_a_device_that_has_stopped_costs_no_memory():
     queue = SoundQueue()
     for _ in range(1000):
         queue.add(np.ones(799, np.int16))
-        assert queue.seconds <= MOST
+        assert queue.seconds <= MAX_LENGTH
 
 
 def test_the_library_plays_from_the_queue(monkeypatch):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.lab import ROM
-from harness.lab.observer import Observer, SeenPass, open_lab
+from harness.lab.inspector import Inspector, ObservedPass, open_lab
 from harness.lab.rules import SLOTS, Actor, Crowd, Level, Motion, Move, Moved
 
 # What an empty slot is left holding. It would meet everything, if it were wrongly let in.
@@ -21,19 +21,19 @@ class Cost(NamedTuple):
     probes: float
 
 
-class Rig:
+class RoutineRunner:
     """Starts the lab ROM and holds it between two updates, so that its routines can be called."""
 
     def __init__(self, rom: Path = ROM) -> None:
         self.game = open_lab(rom)
-        self.observer = Observer(self.game)
+        self.inspector = Inspector(self.game)
         self.actors = self.game.table("actors")
         self.game.run_until("update::done")
         self._shape_codes = self.game.symbols.enum("Shape")
         self._probe = self.game.symbols.value("probe")
 
     def load_level(self, level: Level) -> None:
-        if level != self.observer.level():
+        if level != self.inspector.level():
             self.game.write("level_map", bytes(self._shape_codes[tile] for tile in level.tiles))
             self.game.call("survey_level")
 
@@ -87,9 +87,9 @@ class Rig:
             self.game.call("spawn", a=codes[kind], x=slot)
         self.game.call("regroup")
 
-    def run_pass(self, routine: str) -> tuple[SeenPass, int]:
+    def run_pass(self, routine: str) -> tuple[ObservedPass, int]:
         """Runs a pair routine on the current actors, and returns what it did and its cycles."""
-        crowd = self.observer.crowd()
-        with self.game.console.record_visits(self.observer.addresses) as visits:
+        crowd = self.inspector.crowd()
+        with self.game.console.record_visits(self.inspector.addresses) as visits:
             cycles = self.game.call(routine).cycles
-        return self.observer.seen_pass(visits, crowd), cycles
+        return self.inspector.observed_pass(visits, crowd), cycles

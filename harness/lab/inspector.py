@@ -25,7 +25,7 @@ def open_lab(rom: Path = ROM) -> Game:
     return Game.open(rom, SUITE / "layout.toml", video=False)
 
 
-class SeenPass(NamedTuple):
+class ObservedPass(NamedTuple):
     """Lists the pairs for which each piece of code ran, in order."""
 
     pairs: list[Pair]
@@ -38,7 +38,7 @@ class SeenPass(NamedTuple):
     """The first slot's handler ran, and was told of the second."""
 
 
-class Observer:
+class Inspector:
     def __init__(self, game: Game) -> None:
         self._game = game
         self._actors = game.table("actors")
@@ -72,7 +72,7 @@ class Observer:
                 probes[slot] += 1
         return probes
 
-    def seen_pass(self, visits: Sequence[Visit], crowd: Crowd) -> SeenPass:
+    def observed_pass(self, visits: Sequence[Visit], crowd: Crowd) -> ObservedPass:
         """Works out what one pass did, given its visits."""
 
         def pairs_at(label: str) -> list[Pair]:
@@ -82,7 +82,7 @@ class Observer:
         pairs = [(i, j) for i, j in pairs_at("filter") if i in crowd and j in crowd]
         row_boxes, box_tests = pairs_at("row_box"), pairs_at("box_test")
         # A routine with no filter visits a pair by testing its boxes.
-        return SeenPass(
+        return ObservedPass(
             pairs or box_tests, row_boxes, box_tests, pairs_at("on_hit"), pairs_at("handle")
         )
 
