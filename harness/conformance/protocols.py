@@ -1,4 +1,4 @@
-"""The ways in which test ROMs say whether they passed."""
+"""Reads whether a test ROM passed, in each of the ways that they report it."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def run_6000(nes: Console, name: str, max_frames: int) -> Verdict:
     limit = count(max_frames, "frame")
     if finished:
         cause = f"code {status}"
-    elif not _is_signed(nes):
+    elif not _has_signature(nes):
         cause = f"no DE B0 61 at $6001 after {limit}, so it does not speak the $6000 protocol"
     elif status < RUNNING:
         cause = f"it did not put $80 at $6000, to say that it had started, in {limit}"
@@ -102,19 +102,19 @@ def _frames(nes: Console, last: int, presses: tuple[Press, ...] = ()) -> Iterato
 
 
 def _await_start(nes: Console, max_frames: int) -> bool:
-    """Until the ROM has said that it is running, a zero at $6000 is only empty RAM."""
+    """Runs until the ROM says that it is running. Before that, a 0 at $6000 is only empty RAM."""
     state, report = nes.save_state(), nes.memory[REPORT]
     for _ in _frames(nes, max_frames):
         before, report = report, nes.memory[REPORT]
-        spoke = report != before and _is_signed(nes)
-        if spoke and (RUNNING in (before[0], report[0]) or _started_in_frame(nes, state)):
+        reported = report != before and _has_signature(nes)
+        if reported and (RUNNING in (before[0], report[0]) or _started_in_frame(nes, state)):
             return True
         state = nes.save_state()
     return False
 
 
 def _started_in_frame(nes: Console, state_before: bytes) -> bool:
-    """A short test starts and ends within one frame, so run that again and watch the bus."""
+    """Runs a frame again and watches the bus, since a short test starts and ends within one."""
     nes.load_state(state_before)
     with nes.record_bus() as accesses:
         nes.run_frames(1)
@@ -124,7 +124,7 @@ def _started_in_frame(nes: Console, state_before: bytes) -> bool:
 def _await_result(nes: Console, max_frames: int) -> bool:
     waited = 0
     for _ in chain([None], _frames(nes, max_frames)):
-        if not _is_signed(nes):  # the ROM may have switched its RAM off for a while
+        if not _has_signature(nes):  # the ROM may have switched its RAM off for a while
             continue
         status = nes.memory[STATUS]
         if status < RUNNING:
@@ -135,12 +135,12 @@ def _await_result(nes: Console, max_frames: int) -> bool:
     return False
 
 
-def _is_signed(nes: Console) -> bool:
+def _has_signature(nes: Console) -> bool:
     return nes.memory[STATUS + 1 : STATUS + 4] == SIGNATURE
 
 
 def _with_message(cause: str, nes: Console) -> str:
-    message = _message(nes) if _is_signed(nes) else ""
+    message = _message(nes) if _has_signature(nes) else ""
     return f"{cause}: {message}" if message else cause
 
 
@@ -150,7 +150,7 @@ def _message(nes: Console) -> str:
 
 
 def _watch_screen(nes: Console, row: Row) -> Verdict:
-    """The condition quotes text to wait for, and may name a result byte to check then."""
+    """Waits for the text that the condition quotes, then checks any result byte that it names."""
     wanted = re.findall(r'"([^"]*)"', row.pass_condition)
     enough = any if '" or "' in row.pass_condition else all
     result = re.match(r"\$(\w+)==(\d+)", row.pass_condition)
@@ -164,7 +164,7 @@ def _watch_screen(nes: Console, row: Row) -> Verdict:
 
 
 def _screen_text(nes: Console) -> str:
-    """These ROMs' tile numbers are ASCII."""
+    """Reads the screen as text, since these ROMs' tile numbers are ASCII."""
     tiles = nes.ppu_memory[0x2000:0x23C0].decode("latin-1")
     return _one_line(" ".join(tiles[start : start + 32] for start in range(0, len(tiles), 32)))
 

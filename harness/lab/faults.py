@@ -1,4 +1,4 @@
-"""Compares what the ROM did with what it should have done, and words each difference."""
+"""Compares what the ROM did with what it should have done, and describes each difference."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,19 +6,19 @@ from itertools import zip_longest
 
 from harness.lab import rules
 from harness.lab.cases import CrowdCase
-from harness.lab.observer import SeenPass
+from harness.lab.inspector import ObservedPass
 from harness.lab.rules import Actor, Crowd, Move, Moved, Pair
 from harness.support.wording import count
 
 
 def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -> Iterator[str]:
-    """Against what the mover's model gives, or else what a file of cases says that it gives."""
+    """Compares a move with the mover's model, or with `expected` from a file of cases."""
     model = rules.MOVERS[mover]
     found = {**got.end._asdict(), "probes": got.probes}
     if model == mover or rules.starts_free(move):
         expected = expected or rules.MODELS[model](move)
-        owed = expected.end._asdict() | ({"probes": expected.probes} if model == mover else {})
-        wrong = [f"{k}: expected {v}, got {found[k]}" for k, v in owed.items() if found[k] != v]
+        required = expected.end._asdict() | ({"probes": expected.probes} if model == mover else {})
+        wrong = [f"{k}: expected {v}, got {found[k]}" for k, v in required.items() if found[k] != v]
     else:
         wrong = [
             f"{name}: {found[name]} is out of reach from inside a solid"
@@ -30,8 +30,8 @@ def in_move(mover: str, move: Move, got: Moved, expected: Moved | None = None) -
         yield f"{mover}, {move.w}x{move.h} box from {start}: {'; '.join(wrong)}"
 
 
-def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
-    """Against the model. The faults nearest to their cause come first."""
+def in_pass(routine: str, crowd: Crowd, seen: ObservedPass) -> Iterator[str]:
+    """Compares a pass with the model. The faults nearest to their cause come first."""
     expected = rules.PAIR_ROUTINES[routine](crowd)
     for i, j in sorted({*seen.row_boxes, *seen.box_tests} - {*expected.box_tests}):
         why = "one of those slots is empty"
@@ -48,8 +48,8 @@ def in_pass(routine: str, crowd: Crowd, seen: SeenPass) -> Iterator[str]:
     yield from _in_order(routine, "handler", both_ways, seen.handlers)
 
 
-def in_crowd_case(routine: str, case: CrowdCase, seen: SeenPass) -> Iterator[str]:
-    """Against the file, whose counts are those of `masked`; all routines share its hits."""
+def in_crowd_case(routine: str, case: CrowdCase, seen: ObservedPass) -> Iterator[str]:
+    """Compares a pass with the file. Its counts are for `masked`, its hits for every routine."""
     if routine == "masked":
         yield from in_count("masked: pairs", case.pairs, len(seen.pairs))
         yield from in_count("masked: box tests", case.box_tests, len(seen.box_tests))
@@ -76,18 +76,18 @@ def in_teams(kind: str, bump: bool, actor: Actor) -> Iterator[str]:
         ("mask", rules.mask_of(kind, bump), actor.mask),
     ):
         if got != expected:
-            yield f"{kind}.{name}, {bumping(bump)}: expected {_bits(expected)}, got {_bits(got)}"
+            yield f"{kind}.{name}, {_bump_text(bump)}: expected {_bits(expected)}, got {_bits(got)}"
 
 
-def in_sidedness(kinds: Mapping[str, Actor], bump: bool) -> Iterator[str]:
+def in_mask_symmetry(kinds: Mapping[str, Actor], bump: bool) -> Iterator[str]:
     for wanting, wanted in rules.one_sided(kinds):
         yield (
-            f"{wanting} wants {wanted} but {wanted} does not want {wanting} ({bumping(bump)}), "
+            f"{wanting} wants {wanted} but {wanted} does not want {wanting} ({_bump_text(bump)}), "
             "so whether they meet depends on slot order"
         )
 
 
-def bumping(bump: bool) -> str:
+def _bump_text(bump: bool) -> str:
     return "bump on" if bump else "bump off"
 
 

@@ -30,7 +30,7 @@ def collision_overlays(build: Build) -> list[Overlay]:
 
 
 def _addresses(build: Build, *names: str) -> list[int]:
-    """Of all these symbols, or else nothing."""
+    """Returns the addresses of these symbols, or an empty list if any is missing."""
     try:
         # A game with no layout is played without a look at its symbols.
         return [build.symbols.value(name) for name in names] if build.layout else []
@@ -39,7 +39,7 @@ def _addresses(build: Build, *names: str) -> list[int]:
 
 
 class Pairs(Overlay):
-    """A pair was tested if the CPU passed `box_test` with its slots in X and Y."""
+    """Shows the pairs tested: those whose slots were in X and Y as the CPU passed `box_test`."""
 
     name, summary, key = "pairs", "pairs tested and skipped", "F6"
     marks_picture = True
@@ -95,7 +95,7 @@ class Pairs(Overlay):
                     canvas.ring(self.boxes[slot], BAD)
 
     def write(self, panel: Panel, frame: OverlayFrame) -> None:
-        """As a grid, with a row for the lower slot of a pair and a column for the higher."""
+        """Draws a grid, with a row for the lower slot of a pair and a column for the higher."""
         skipped = self.skipped
         panel.heading(
             "pairs",
@@ -115,7 +115,7 @@ class Pairs(Overlay):
 
 
 class Probes(Overlay):
-    """Each rectangle that `probe` was asked about, and the answer that it gave in carry."""
+    """Shows each rectangle that `probe` was asked about, and the answer that it gave in carry."""
 
     name, summary, key = "probes", "probes, clear and solid", "F7"
     marks_picture = True
@@ -131,29 +131,29 @@ class Probes(Overlay):
     @contextmanager
     def watching(self, run: Run) -> Iterator[None]:
         console, returns = run.console, set()
-        self._asked: Rectangle | None = None
-        self._answered: list[tuple[Rectangle, bool]] = []
+        self._pending: Rectangle | None = None
+        self._completed: list[tuple[Rectangle, bool]] = []
         self.probes = []
 
-        def ask() -> None:
+        def on_call() -> None:
             s, memory = console.registers.s, console.memory
-            self._asked = self._rectangle(console)
-            back = (memory[STACK_PAGE[s + 1 & 0xFF]] | memory[STACK_PAGE[s + 2 & 0xFF]] << 8) + 1
-            if back not in returns:
-                returns.add(back)
-                hooks.enter_context(console.hook(back & 0xFFFF, answer))
+            self._pending = self._rectangle(console)
+            caller = (memory[STACK_PAGE[s + 1 & 0xFF]] | memory[STACK_PAGE[s + 2 & 0xFF]] << 8) + 1
+            if caller not in returns:
+                returns.add(caller)
+                hooks.enter_context(console.hook(caller & 0xFFFF, on_return))
 
-        def answer() -> None:
-            if self._asked:
-                self._answered.append((self._asked, console.registers.carry))
-                self._asked = None
+        def on_return() -> None:
+            if self._pending:
+                self._completed.append((self._pending, console.registers.carry))
+                self._pending = None
 
         with ExitStack() as hooks:
-            hooks.enter_context(console.hook(self._addresses[0], ask))
+            hooks.enter_context(console.hook(self._addresses[0], on_call))
             yield
 
     def _rectangle(self, console: Console) -> Rectangle:
-        """Only the left edge has a high byte. The others wrap round outside the level."""
+        """Reads the probed area. Edges wrap outside the level, but the left has a high byte."""
         left_at, *others = self._addresses[1:]
         left = int.from_bytes(console.memory[left_at : left_at + 2], "little", signed=True)
         right, top, bottom = (console.memory[address] for address in others)
@@ -161,7 +161,7 @@ class Probes(Overlay):
         return Rectangle(left, top - 256 if top >= HEIGHT and bottom < top else top, w, h)
 
     def on_update(self) -> None:
-        self.probes, self._answered = self._answered, []
+        self.probes, self._completed = self._completed, []
 
     def draw(self, canvas: Canvas, frame: OverlayFrame) -> None:
         for area, solid in sorted(self.probes, key=lambda probe: probe[1]):

@@ -1,4 +1,4 @@
-"""Puts names and source lines to addresses: the reverse of looking a symbol up."""
+"""Finds the names and source lines of addresses, which is the reverse of looking a symbol up."""
 
 import re
 from bisect import bisect_right
@@ -11,11 +11,11 @@ from emu.hardware import NOT_ROM
 from harness.game.symbols.lines import SourceLines
 from harness.game.symbols.table import UNBANKED_PRG_SIZE, Kind, Symbol, Symbols
 
-NEAR = 0x400  # bytes; a label further back than this says nothing about an address
+MAX_LABEL_DISTANCE = 0x400  # bytes; a label further back than this says nothing about an address
 
 
 class CodeAddress(NamedTuple):
-    """Where an instruction is. Banks share addresses, so it is the offset that identifies it."""
+    """Locates an instruction. Banks share addresses, so it is the offset that identifies it."""
 
     address: int
     offset: int
@@ -29,7 +29,7 @@ class CodeAddress(NamedTuple):
 
 @dataclass(frozen=True)
 class SourceLocation:
-    """A place as a person knows it. What the symbols do not tell is None."""
+    """Describes a place in the code for a person. What the symbols do not tell is None."""
 
     address: int
     prg_offset: int | None
@@ -58,7 +58,7 @@ class Code:
 
     @cached_property
     def procs(self) -> list[int]:
-        """The PRG offsets at which a `.proc` begins."""
+        """Lists the PRG offsets at which a `.proc` begins."""
         return [s.offset for s in self._labels if s.kind == Kind.PROC and s.offset is not None]
 
     def site(self, place: CodeAddress) -> SourceLocation:
@@ -77,7 +77,7 @@ class Code:
         )
 
     def routine_name(self, place: CodeAddress) -> str:
-        """For the first instruction of a routine."""
+        """Names the routine whose first instruction is at `place`."""
         index, key = self._index_for(place)
         if label := index.at(key):
             return label.name
@@ -85,7 +85,7 @@ class Code:
         return f"${place.address:04X}" + f" (PRG ${place.offset:X})" * banked
 
     def variable_name(self, address: int) -> str:
-        """As `actor_x+3 ($0307)`."""
+        """Names an address in the form `actor_x+3 ($0307)`."""
         for label in self._by_address.before(address):
             past = address - label.value
             if past < (label.size or 1):
@@ -93,18 +93,18 @@ class Code:
         return f"${address:04X}"
 
     def _enclosing(self, place: CodeAddress) -> Symbol | None:
-        """The innermost `.proc` round a place, or else the label before it."""
+        """Finds the innermost `.proc` round a place, or else the label before it."""
         index, key = self._index_for(place)
         nearest = None
         for label in index.before(key):
             distance = key - index.key(label)
             if label.kind == Kind.PROC and distance < (label.size or 0):
                 return label
-            if nearest is None and distance < NEAR and "@" not in label.name:
+            if nearest is None and distance < MAX_LABEL_DISTANCE and "@" not in label.name:
                 nearest = label
         return nearest
 
-    def _index_for(self, place: CodeAddress) -> tuple["_Index", int]:
+    def _index_for(self, place: CodeAddress) -> tuple["_LabelIndex", int]:
         if place.offset != NOT_ROM and self._by_offset.labels:
             return self._by_offset, place.offset
         return self._by_address, place.address
@@ -114,32 +114,32 @@ class Code:
         return [s for s in self._symbols if s.kind != Kind.CONSTANT and s.name[:2] != "__"]
 
     @cached_property
-    def _by_offset(self) -> "_Index":
-        return _Index([label for label in self._labels if label.offset is not None])
+    def _by_offset(self) -> "_LabelIndex":
+        return _LabelIndex([label for label in self._labels if label.offset is not None])
 
     @cached_property
-    def _by_address(self) -> "_Index":
-        return _Index([label for label in self._labels if label.offset is None])
+    def _by_address(self) -> "_LabelIndex":
+        return _LabelIndex([label for label in self._labels if label.offset is None])
 
 
-class _Index:
-    """Labels in order. Of those at one place, the most telling is last."""
+class _LabelIndex:
+    """Keeps labels in order. Of those at one place, the most informative comes last."""
 
     def __init__(self, labels: list[Symbol]) -> None:
-        self.labels = sorted(labels, key=lambda label: (self.key(label), _worth(label)))
+        self.labels = sorted(labels, key=lambda label: (self.key(label), _preference(label)))
 
     @staticmethod
     def key(label: Symbol) -> int:
         return label.value if label.offset is None else label.offset
 
     def before(self, key: int) -> list[Symbol]:
-        """Those at or before a place, the nearest first."""
+        """Lists the labels at or before a place, the nearest first."""
         return self.labels[: bisect_right(self.labels, key, key=self.key)][::-1]
 
     def at(self, key: int) -> Symbol | None:
         return next((label for label in self.before(key)[:1] if self.key(label) == key), None)
 
 
-def _worth(label: Symbol) -> tuple[bool, bool, int, bool]:
+def _preference(label: Symbol) -> tuple[bool, bool, int, bool]:
     made_by_cc65 = re.search(r"\bL[0-9A-F]{4}$", label.name) is not None
     return label.kind == Kind.PROC, not made_by_cc65, -label.name.count("::"), label.name[0] != "_"

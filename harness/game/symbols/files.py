@@ -1,4 +1,4 @@
-"""Finds a ROM's symbol file, and tells its kind."""
+"""Finds a ROM's symbol file, and works out its format."""
 
 import re
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ class SymbolFile:
         return cls(path, texts, max(each.stat().st_mtime for each in paths))
 
     def parse(self, prg_size: int = UNBANKED_PRG_SIZE) -> Symbols:
-        """Parses any kind. Only Mesen's, which has no addresses, needs `prg_size`."""
+        """Parses any format. Only Mesen's, which has no addresses, needs `prg_size`."""
         path, text = self.path, self.texts[self.path]
         if NL_NAME.fullmatch(path.name):
             return read_nl(path, self.texts)
@@ -78,16 +78,16 @@ def load_symbols(path: Path | str, prg_size: int = UNBANKED_PRG_SIZE) -> Symbols
 
 def find_symbols(rom: Path) -> Path:
     """Finds the best symbol file in the ROM's folder. Case does not matter."""
-    hollow = None
+    empty = None
     for path in _candidates(rom):
         # Without -g the linker's debug file is empty of names, but its labels are not.
         with closing(read_lines(path)) as lines:
             if not any(re.match(r"info\s.*\bsym=0\b", line) for _, line in islice(lines, 2)):
                 return path
-        hollow = path.name
+        empty = path.name
     cause = f"no {rom.stem}.dbg or other symbol file beside this ROM"
     advice = "give -g to cc65 and ca65, and link with ld65 --dbgfile"
-    raise NoSymbolsError(f"{f'{hollow} holds no symbols' if hollow else cause}; {advice}", rom)
+    raise NoSymbolsError(f"{f'{empty} holds no symbols' if empty else cause}; {advice}", rom)
 
 
 def _candidates(rom: Path) -> Iterator[Path]:

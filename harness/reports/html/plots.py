@@ -44,7 +44,7 @@ class _Axis(NamedTuple):
         return round(self.start + share * (self.end - self.start), 1)
 
     def ticks(self, least_step: float = 0) -> list[Tick]:
-        """At multiples of 1, 2 or 5 times a power of ten."""
+        """Places ticks at multiples of 1, 2 or 5 times a power of ten."""
         rough = max((self.high - self.low) / MOST_TICKS, least_step)
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough)
@@ -55,8 +55,8 @@ class _Axis(NamedTuple):
 def field_plot(
     title: str, first: int, series: Mapping[str, Sequence[str | None]], marked: int
 ) -> Plot:
-    """Each series has a trace's text for every frame from `first` on, or None for no value."""
-    x = _frames(first, max(map(len, series.values())))
+    """Plots series that hold a trace's text, or None for no value, for each frame from `first`."""
+    x = _frame_axis(first, max(map(len, series.values())))
     texts = list(dict.fromkeys(text for each in series.values() for text in each if text))
     numbers = {text: number for text in texts if (number := _number(text)) is not None}
     if texts and len(numbers) == len(texts):
@@ -69,7 +69,7 @@ def field_plot(
         y = _Axis(-0.5, max(len(texts), 1) - 0.5, AREA.bottom, AREA.top)
         labelled = texts[:: len(texts) // (2 * MOST_TICKS) + 1]
         y_ticks = [(y.at(numbers[text]), _shortened(text)) for text in labelled]
-    paths = {"marked": _upright(x.at(marked + 0.5))}
+    paths = {"marked": _vertical_line(x.at(marked + 0.5))}
     for name, values in series.items():
         levels = [y.at(numbers[text]) if text else None for text in values]
         paths[name] = _steps([x.at(first + n) for n in range(len(levels) + 1)], levels)
@@ -77,8 +77,8 @@ def field_plot(
 
 
 def cycles_plot(cycles: Sequence[int], budget: int, marked: int | None) -> Plot:
-    """In a long movie a bar stands for many frames, and shows the worst of them."""
-    x, y = _frames(0, len(cycles)), _Axis(0, FRAME_CYCLES * 1.05, AREA.bottom, AREA.top)
+    """Plots each frame's cycles. In a long movie a bar shows the worst of many frames."""
+    x, y = _frame_axis(0, len(cycles)), _Axis(0, FRAME_CYCLES * 1.05, AREA.bottom, AREA.top)
     stride = math.ceil(len(cycles) / MOST_BARS)
     starts = range(0, len(cycles), stride)
     levels = [y.at(min(max(cycles[start : start + stride]), y.high)) for start in starts]
@@ -88,20 +88,20 @@ def cycles_plot(cycles: Sequence[int], budget: int, marked: int | None) -> Plot:
         "budget": f"M{AREA.left} {y.at(min(budget, y.high))}H{AREA.right}",
     }
     if marked is not None:
-        paths["marked"] = _upright(x.at(marked + 0.5))
+        paths["marked"] = _vertical_line(x.at(marked + 0.5))
     return Plot("cycles per frame", paths, x.ticks(least_step=1), y.ticks())
 
 
-def _frames(first: int, count: int) -> _Axis:
+def _frame_axis(first: int, count: int) -> _Axis:
     return _Axis(first, first + max(count, 1), AREA.left, AREA.right)
 
 
-def _upright(x: float) -> str:
+def _vertical_line(x: float) -> str:
     return f"M{min(x, AREA.right)} {AREA.top}V{AREA.bottom}"
 
 
 def _steps(edges: Sequence[float], levels: Sequence[float | None]) -> str:
-    """A value holds for a whole frame, so the line is a staircase, broken where there is none."""
+    """Makes a staircase path, since a value holds for a whole frame. It breaks at each None."""
     pieces, before = [], None
     for left, right, level in zip(edges, edges[1:], levels, strict=False):
         if level is not None:
