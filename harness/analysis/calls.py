@@ -121,12 +121,12 @@ class CodeLocation:
         for level in call.levels():
             if level.came_from:
                 verb = "called from" if level.kind == CALL else "interrupting"
-                stack.append(f"{verb} {code.site(level.came_from)}")
+                stack.append(f"{verb} {code.source_location(level.came_from)}")
             elif level.outer:
                 stack.append(f"by a jump from {code.routine_name(level.outer.routine)}")
             if level.kind == INTERRUPT:  # what was running then is no cause of this
                 break
-        return CodeLocation(frame, code.site(CodeAddress(event.pc, event.offset)), stack)
+        return CodeLocation(frame, code.source_location(CodeAddress(event.pc, event.offset)), stack)
 
     @property
     def summary(self) -> str:

@@ -14,7 +14,7 @@ def write_speedscope(profile: Profile, code: Code, name: str, path: Path) -> Non
     numbers = {place: number for number, place in enumerate(profile.routines)}
     frames = []
     for place in numbers:
-        site = code.site(place)
+        site = code.source_location(place)
         source = {"file": site.file, "line": site.line} if site.file else {}
         frames.append({"name": code.routine_name(place), **source})
     paths = sorted(profile.paths)

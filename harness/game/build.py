@@ -50,7 +50,7 @@ class Build:
         """Gives the symbols; or where there are none, an empty table that says why."""
         file = self._symbol_file
         if isinstance(file, NoSymbolsError):
-            return Symbols(self.rom, {}, absence=file.cause)
+            return Symbols(self.rom, {}, missing_reason=file.cause)
         if isinstance(file, HarnessError):
             raise file
         symbols = file.parse(len(self.cartridge.prg))

@@ -53,8 +53,8 @@ class Game:
         build = Build(
             Path(rom), Path(layout) if layout else None, Path(symbols) if symbols else None
         )
-        if build.symbols.absence:
-            raise HarnessError(build.symbols.absence, build.rom)
+        if build.symbols.missing_reason:
+            raise HarnessError(build.symbols.missing_reason, build.rom)
         console = Console(build.cartridge, video=video, power_on=power_on, chips=chips)
         return cls(console, build.symbols, build.layout)
 
@@ -136,7 +136,7 @@ class Game:
         if name not in self.symbols:
             known = [*self.layout.variables, *self.symbols.by_last_part]
             raise HarnessError(
-                self.symbols.absence or unknown("variable", name, known), self.symbols.file
+                self.symbols.missing_reason or unknown("variable", name, known), self.symbols.file
             )
         return column_at(self._on_board(name))
 

@@ -110,7 +110,7 @@ class Pairs(Overlay):
         for pairs, colour in ((skipped, FAINT), (self.tested, TESTED), (self.hits, BAD)):
             if pairs and len(slots) > 1:
                 grid = np.array([[(i, j) in pairs for j in slots[1:]] for i in slots[:-1]])
-                panel.canvas.stamp(panel.left, panel.y + 2, np.kron(grid, cell), colour)
+                panel.canvas.paint_mask(panel.left, panel.y + 2, np.kron(grid, cell), colour)
         panel.y += GRID_SIZE - GAP
 
 

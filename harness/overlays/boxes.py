@@ -20,5 +20,5 @@ class Boxes(Overlay):
 
     def draw(self, canvas: Canvas, frame: OverlayFrame) -> None:
         for owner, box in frame.boxes.items():
-            canvas.set_off(box)
+            canvas.dark_border(box)
             canvas.outline(box, colour_of(owner, frame.values, self._layout), TINT)

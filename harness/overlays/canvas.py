@@ -58,7 +58,7 @@ class Canvas:
         if area.on_screen:
             self._draw.rectangle(self._corners(area), (*colour, tint), colour, self._thickness)
 
-    def set_off(self, area: Rectangle) -> None:
+    def dark_border(self, area: Rectangle) -> None:
         """Draws a dark hairline just outside, so that a bright outline shows on a bright sky."""
         if area.on_screen and self.scale > 1:
             left, top, right, bottom = self._corners(area)
@@ -92,13 +92,15 @@ class Canvas:
         if w > 0 and h > 0:
             self._draw.rectangle((x, y, x + w - 1, y + h - 1), (*colour, opacity))
 
-    def stamp(self, x: int, y: int, mask: NDArray[np.uint8 | np.bool_], colour: Colour) -> None:
+    def paint_mask(
+        self, x: int, y: int, mask: NDArray[np.uint8 | np.bool_], colour: Colour
+    ) -> None:
         """Paints many small shapes as one mask, since a Pillow call costs more than its pixels."""
         self.image.paste(colour, (x, y), Image.fromarray(mask))
 
     def text(self, x: int, y: int, words: str, colour: Colour = BRIGHT) -> None:
         """Draws text with its top left corner at (x, y)."""
-        self.stamp(x, y, text_mask(words), colour)
+        self.paint_mask(x, y, text_mask(words), colour)
 
     def _corners(self, area: Rectangle) -> tuple[int, int, int, int]:
         """Scales an area, clipped just outside the picture, as a wrong value can make it huge."""

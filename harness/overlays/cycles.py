@@ -53,6 +53,6 @@ class Cycles(Overlay):
         left = panel.left + panel.width - len(bars)
         for which, colour in ((bars < self._limit, GOOD), (bars >= self._limit, BAD)):
             if which.any():
-                panel.canvas.stamp(left, bottom - GRAPH_HEIGHT, filled & which, colour)
+                panel.canvas.paint_mask(left, bottom - GRAPH_HEIGHT, filled & which, colour)
         budget = round(GRAPH_HEIGHT * min(self.budget / FRAME_CYCLES, 1))
         panel.canvas.fill(panel.left, bottom - budget, panel.width, 1, DIM)

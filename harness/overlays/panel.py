@@ -55,7 +55,7 @@ class Panel:
             ink = text_mask(words)[:, -end:]
             masks[colour][:, end - ink.shape[1] : end] = ink
         for colour, mask in masks.items():
-            self.canvas.stamp(self.left, self.y, mask, colour)
+            self.canvas.paint_mask(self.left, self.y, mask, colour)
         self.y += LINE_HEIGHT
 
     def heading(self, name: str, *phrases: Phrase) -> None:

@@ -84,7 +84,7 @@ def write_starter(rom: Path, symbols: Path | None, folder: Path) -> Starter:
         entries = _layout_text(variables, tables)
         starter.fill(folder / LAYOUT_NAME, "layout.toml", regress=regress, entries=entries)
     else:
-        why = build.symbols.absence or f"{build.symbols.file} names no variable"
+        why = build.symbols.missing_reason or f"{build.symbols.file} names no variable"
         starter.notes.append(f"no layout, so the goldens are of raw RAM: {why}")
     suite = load_settings(folder)
     configured = suite.build()

@@ -178,7 +178,7 @@ class Nes(JournalledConsole):
             with replacing_binary(state) as stream:
                 stream.write(Console.save_state(self))
             write_movie(movie, self, self._build.rom.stem, recording.start.offset, recording.inputs)
-            site = self._build.code.site(CodeAddress.now_at(self, self.registers.pc))
+            site = self._build.code.source_location(CodeAddress.now_at(self, self.registers.pc))
         except HarnessError as error:
             return [f"no evidence was kept: {error}"]
         lines = [

@@ -61,7 +61,7 @@ class Code:
         """Lists the PRG offsets at which a `.proc` begins."""
         return [s.offset for s in self._labels if s.kind == Kind.PROC and s.offset is not None]
 
-    def site(self, place: CodeAddress) -> SourceLocation:
+    def source_location(self, place: CodeAddress) -> SourceLocation:
         in_rom = 0 <= place.offset < len(self._prg)
         line = self.lines.at(place.offset) if self.lines and in_rom else None
         code = self._prg[place.offset : place.offset + 3]

@@ -69,7 +69,7 @@ class Symbols:
         *,
         debug_text: str | None = None,
         instructions: Sequence[Sequence[int]] = (),
-        absence: str | None = None,
+        missing_reason: str | None = None,
     ) -> None:
         self.file = file
         self.by_last_part = by_last_part
@@ -78,7 +78,7 @@ class Symbols:
         """All of ld65's debug file, from which source lines are read when they are wanted."""
         self.instructions = instructions
         """The PRG offset and size of each instruction, in order, where the file tells."""
-        self.absence = absence
+        self.missing_reason = missing_reason
         """Why there are no symbols, for whoever asks for one."""
 
     def __iter__(self) -> Iterator[Symbol]:
@@ -92,7 +92,7 @@ class Symbols:
         matches = self._matches(name)
         if not matches:
             known = [symbol.name for symbol in self] if "::" in name else self.by_last_part
-            raise HarnessError(self.absence or unknown("symbol", name, known), self.file)
+            raise HarnessError(self.missing_reason or unknown("symbol", name, known), self.file)
         # A constant from an include file appears once per module, and that is no ambiguity.
         if len({(symbol.value, symbol.offset) for symbol in matches}) > 1:
             raise self._ambiguous(name, [f"{s.full_name} (${s.value:04X})" for s in matches])
@@ -120,7 +120,7 @@ class Symbols:
         found = [group for group in groups if group.scope in scopes]
         if not found:
             known = [group.scope.name for group in groups]
-            raise HarnessError(self.absence or unknown(kind, name, known), self.file)
+            raise HarnessError(self.missing_reason or unknown(kind, name, known), self.file)
         values = {frozenset((n, s.value) for n, s in group.members.items()) for group in found}
         if len(values) > 1:
             raise self._ambiguous(name, [scope.full_name for scope in scopes])
