@@ -71,12 +71,12 @@ def regress(
 
     whole = load_suite(folder)
     suite, build = (only(whole, names) if names else whole).shard(*shard), whole.build()
-    goldens = {case.golden.resolve() for case in suite.cases}
+    traces = {path.resolve() for case in whole.cases for path in (case.golden, case.actual)}
     for path, suffix in ((junit, ".xml"), (html, ".html")):
         if path:
             check_output(path, suffix, build.sources)
-            if path.resolve() in goldens:
-                raise HarnessError("this is a golden's name; choose another", path)
+            if path.resolve() in traces:
+                raise HarnessError("this is the name of a movie's trace; choose another", path)
     if junit and html and junit.resolve() == html.resolve():
         raise HarnessError("this is the --junit file too; choose another name", html)
     results, watchers = [], []

@@ -1,8 +1,9 @@
 """Gathers what the overlays draw from: a frame's values and boxes, and the golden's."""
 
 import math
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from harness.game.layouts import Layout
@@ -82,11 +83,13 @@ def boxes_in(values: Snapshot, layout: Layout | None) -> dict[SlotId, Rectangle]
     for name, rule in layout.boxes.items() if layout else ():
         table = layout.tables.get(name) if layout else None
         for slot in state.live_slots(table) if table else [0]:
-            with suppress(HarnessError):  # a golden from another layout, or a division by zero
+            try:
                 x, y, w, h = (
                     _pixels(part(state, slot)) for part in (rule.x, rule.y, rule.w, rule.h)
                 )
                 boxes[SlotId(name, slot)] = Rectangle(x, y, max(w, 1), max(h, 1))
+            except HarnessError as error:  # a golden from another layout, or a division by zero
+                warnings.warn(f"a box of {name} is not drawn: {error}", stacklevel=1)
     return boxes
 
 

@@ -45,7 +45,7 @@ class Run:
         self.sampler = sampler or Sampler.of(build.layout)
         self.label = build.layout.sample_at if build.layout else None
         self.checkpoints = Checkpoints(spacing or SPACING)
-        self._keeps_checkpoints = spacing is not None
+        self._is_shared = spacing is None
         self.monitor: Monitor | None = None
         self.frame = 0
         self.rows_to_wait = self.start.offset
@@ -102,7 +102,7 @@ class Run:
             self.console.reset()
         self.console.set_buttons(row.pad1, 0)
         self.console.set_buttons(row.pad2, 1)
-        self._held = row
+        self._held = None if self._is_shared else row
 
     def end_frame(self, row: Input) -> Frame:
         """Accounts for a frame that has run. Only one who runs the console itself calls this."""
@@ -203,7 +203,7 @@ class Run:
     def _run_row(self, row: Input, spacing: int) -> None:
         if self.frame % spacing == 0 or not self.checkpoints.frames:
             stop_if_abandoned()
-            if self._keeps_checkpoints:
+            if not self._is_shared:
                 self.checkpoints.add(self.frame, self.console, self.rows_to_wait)
         if row is not self._held or row.reset or row.power:
             self.press(row)

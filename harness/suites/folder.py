@@ -39,7 +39,7 @@ def only(suite: Suite, given: Sequence[Path]) -> Suite:
     cases = _cases(suite.folder)
     wanted = {_case_for(each, cases, suite.folder) for each in given}
     chosen = tuple(case for case in cases if case in wanted)
-    return replace(suite, cases=chosen, is_whole=False)
+    return replace(suite, cases=chosen, is_whole=chosen == cases)
 
 
 def _case_for(given: Path, cases: Sequence[Case], folder: Path) -> Case:

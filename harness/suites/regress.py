@@ -47,10 +47,14 @@ def run_suite(
             unmeasured.append(result.unmeasured or set())
             yield result
     # One movie need not reach every routine, but a budget that none reaches can never fail.
-    if suite.budgets and suite.is_whole and (causes := set.intersection(*unmeasured)):
-        first, *others = (f"a budget measured nothing: {cause}" for cause in sorted(causes))
-        case = Case(suite.budgets.file.name, None, suite.budgets.file)
-        yield Result(case, Outcome.FAILED, first, [f"  also {each}" for each in others])
+    if suite.budgets and unmeasured and (causes := sorted(set.intersection(*unmeasured))):
+        if suite.is_whole:
+            first, *others = (f"a budget measured nothing: {cause}" for cause in causes)
+            case = Case(suite.budgets.file.name, None, suite.budgets.file)
+            yield Result(case, Outcome.FAILED, first, [f"  also {each}" for each in others])
+        else:
+            doubt = "a budget measured nothing in this part of the suite"
+            warnings.warn(f"{suite.budgets.file}: {doubt}: {'; '.join(causes)}", stacklevel=1)
 
 
 @dataclass(frozen=True)

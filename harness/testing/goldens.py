@@ -42,11 +42,15 @@ class Goldens:
         return self.stem.name if as_first_released else f"{self.stem.parent.name}/{self.stem.name}"
 
     def are_as_first_released(self) -> bool:
+        """Goes by the likeliest file: the test may have been renamed, or its id begin another's."""
+        owners = []
         for path in self.stem.parent.glob(f"{glob.escape(self.stem.name)}.*"):
             with suppress(HarnessError):
-                if path.suffix == TRACE_SUFFIX:
-                    return read_trace(path).header.origin.get("movie") == self.owner(True)
-        return False
+                if path.suffix in (TRACE_SUFFIX, ".png"):
+                    owner = _owner_of(path)
+                    is_named = owner.rpartition("/")[2] == self.stem.name
+                    owners.append(((is_named, path.stem == self.stem.name), "/" not in owner))
+        return bool(owners) and max(owners)[1]
 
     def check_trace(
         self, name: str, trace: Callable[[], TraceStream], describe: Callable[[Diff], list[str]]
@@ -71,7 +75,7 @@ class Goldens:
         lines = [*describe(diff), f"  expected {path}", f"  got      {written}"]
         raise AssertionError("\n".join(lines))
 
-    def check_screenshot(self, name: str, screen: screenshots.Picture) -> None:
+    def check_screenshot(self, name: str, screen: screenshots.Picture, owner: str) -> None:
         path, found = self._path(name, ".png"), None
         self._claim(path, lambda: [screen.tobytes()])
         if path.exists():
@@ -79,7 +83,7 @@ class Goldens:
             if found is None:
                 return
         if self.update:
-            screenshots.write_png(screen, path)
+            screenshots.write_png(screen, path, owner)
         elif found is None:
             raise AssertionError(f"there is no screenshot {path}; {UPDATE_ADVICE}")
         else:
@@ -105,3 +109,9 @@ class Goldens:
         if len(list(folder.iterdir())) > 1:
             advice = 'give each a name, as in assert_golden("later"), or the tests distinct ids'
             raise HarnessError(f"two assertions want different things in this file; {advice}", path)
+
+
+def _owner_of(path: Path) -> str:
+    if path.suffix == TRACE_SUFFIX:
+        return read_trace(path).header.origin.get("movie", "")
+    return screenshots.owner_of(path)

@@ -1,9 +1,12 @@
 """Remembers each frame that a test plays, so that the test can become a trace and a movie."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from sys import maxsize
 from typing import Any, NamedTuple, cast
+
+from xxhash import xxh3_128_intdigest
 
 from emu import Button, Console, JamError
 from emu.hardware import INTERNAL_RAM
@@ -28,6 +31,8 @@ class _History:
     last: FrameRecord | None = None
     frames_ended: int = 0
     """As the console counts them, which leaves out the rows for which it stood still."""
+    frames_unnumbered: int = 0
+    """Those still to run before the next row's own, after a reset with a negative start offset."""
     # Of the frame under way.
     row: Input = Input()  # noqa: RUF009
     opening: Input = Input()  # noqa: RUF009
@@ -36,6 +41,8 @@ class _History:
 
 class JournalledConsole(Console):
     """Is driven by the test, and tells a `Run` of each frame that ends."""
+
+    _following: ExitStack
 
     def __init__(self, build: Build, start: Start) -> None:
         super().__init__(build.cartridge, power_on=start.power_on, chips=start.chips)
@@ -53,12 +60,12 @@ class JournalledConsole(Console):
     def reset(self) -> None:
         row = self._current().row
         super().reset()
-        self._note(row._replace(reset=True), opens_frame=True)
+        self._note_restart(row._replace(reset=True))
 
     def power_cycle(self) -> None:
         row = self._current().row
         super().power_cycle()
-        self._note(row._replace(power=True), opens_frame=True)
+        self._note_restart(row._replace(power=True))
 
     def run_frames(self, count: int = 1) -> None:
         super().run_frames(min(count, 0))  # which refuses what is no count
@@ -70,7 +77,8 @@ class JournalledConsole(Console):
 
     def save_state(self) -> bytes:
         state = super().save_state()
-        self._saved[hash(state)] = replace(self._current()), self._run.sample
+        history = replace(self._current(), frames_ended=self.frame)
+        self._saved[xxh3_128_intdigest(state)] = history, self._run.sample
         return state
 
     def load_state(self, state: bytes) -> None:
@@ -79,24 +87,22 @@ class JournalledConsole(Console):
             _History(Start(self.power_on, self._history.start.chips), began_at=self.cycle),
             None,
         )
-        history, self._run.sample = self._saved.get(hash(bytes(state)), unknown)
+        history, self._run.sample = self._saved.get(xxh3_128_intdigest(state), unknown)
         self._history = replace(history)
 
     def __getstate__(self) -> dict[str, Any]:
-        records = [record[:2] for record in self._records()]  # a chain is too deep to pickle
-        state = {
-            key: value
-            for key, value in super().__getstate__().items()
-            if key not in ("_run", "_following")
-        }
-        history = replace(self._history, last=None)
-        return state | {"_history": history, "_saved": {}, "_past": (records, self._run.sample)}
+        # Pickled oldest first, each record finds the one before it done, and nothing recurses.
+        past: dict[int, FrameRecord] = {}
+        for history in (self._current(), *(saved for saved, _ in self._saved.values())):
+            unseen = list(_backwards(history.last, until=past))
+            past |= {id(record): record for record in reversed(unseen)}
+        state = {"_past": (list(past.values()), self._run.sample)} | super().__getstate__()
+        del state["_run"], state["_following"]
+        return state | {"_history": replace(self._history), "_saved": self._saved.copy()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        records, sample = state.pop("_past")
+        _, sample = state.pop("_past")
         super().__setstate__(state)
-        for frame, opening in records:
-            self._history.last = FrameRecord(frame, opening, self._history.last)
         self._follow(Run(self._build, Recording(self._history.start), console=self))
         self._run.sample = sample
 
@@ -104,18 +110,16 @@ class JournalledConsole(Console):
         """Plays as `regress` does: with the movie's own start, and a frame for each of its rows."""
         self._following.close()
         super().load_state(recording.start.console(self.cartridge).save_state())
-        history = self._history = _History(recording.start)
-        # The run must drive the console itself, and not the methods above.
-        run = Run(self._build, recording, console=cast(Console, super()), spacing=None)
+        # The run drives the console itself and ends the frames, whatever the test's hooks call.
+        history = self._history = _History(recording.start, frames_ended=maxsize)
+        self._run = Run(self._build, recording, console=cast(Console, super()), spacing=None)
         try:
-            for frame in run.frames():
-                history.last = FrameRecord(frame, frame.input, history.last)
+            for row in recording.inputs:
+                history.row = history.opening = row
+                self._add(self._run.advance().sample)
         finally:
             history.frames_ended, history.began_at = self.frame, self.cycle
-            history.row = history.opening = Input(
-                *run.inputs[min(run.frame, len(run.inputs) - 1)][:2]
-            )
-            run.close()
+            self._run.close()
             self._follow(Run(self._build, Recording(recording.start), console=self))
 
     def _is_untouched(self) -> bool:
@@ -123,7 +127,8 @@ class JournalledConsole(Console):
         return self._current().last is None and super().save_state() == fresh.save_state()
 
     def _follow(self, run: Run) -> None:
-        self._run, self._following = run, ExitStack()
+        self._run = run
+        self._following = ExitStack()
         self._following.callback(run.close)
         if run.label:
             self._following.enter_context(run.attach(_BeforeSample(self._current)))
@@ -133,19 +138,31 @@ class JournalledConsole(Console):
         if opens_frame:
             self._history.opening, self._history.began_at = row, self.cycle
 
+    def _note_restart(self, row: Input) -> None:
+        """Numbers the frames from here as a movie with this start offset would."""
+        self._note(row, opens_frame=True)
+        history = self._history
+        history.frames_unnumbered = max(-history.start.offset, 0)
+        for _ in range(history.start.offset):
+            self._add(self._run.end_frame(row).sample)
+
     def _current(self, ram_is_current: bool = False) -> _History:
         """Records any frames that have ended, as they can inside any call that runs the console."""
         history = self._history
         while history.frames_ended < self.frame:
-            frame = self._run.end_frame(history.row)
-            sample = frame.sample if ram_is_current or self._run.label else None
-            number = history.last.frame.number + 1 if history.last else 0
-            history.last = FrameRecord(
-                Frame(number, history.row, sample), history.opening, history.last
-            )
-            history.row = history.opening = Input(history.row.pad1, history.row.pad2)
+            if history.frames_unnumbered:
+                history.frames_unnumbered -= 1
+            else:
+                sample = self._run.end_frame(history.row).sample
+                self._add(sample if ram_is_current or self._run.label else None)
             history.frames_ended += 1
         return history
+
+    def _add(self, sample: bytes | None) -> None:
+        history = self._history
+        frame = Frame(history.last.frame.number + 1 if history.last else 0, history.row, sample)
+        history.last = FrameRecord(frame, history.opening, history.last)
+        history.row = history.opening = Input(history.row.pad1, history.row.pad2)
 
     def _records(self) -> list[FrameRecord]:
         return list(_backwards(self._current().last))[::-1]
@@ -183,7 +200,7 @@ class _BeforeSample(Probe):
         self._callback()
 
 
-def _backwards(record: FrameRecord | None) -> Iterator[FrameRecord]:
-    while record:
+def _backwards(record: FrameRecord | None, until: Container[int] = ()) -> Iterator[FrameRecord]:
+    while record and id(record) not in until:
         yield record
         record = record.before

@@ -167,7 +167,7 @@ class Nes(JournalledConsole):
         """Compares the screen, pixel for pixel, with the test's picture."""
         if not self.frame:
             raise HarnessError("no frame has been drawn yet, so a screenshot would hold nothing")
-        self._goldens.check_screenshot(name, self.screen)
+        self._goldens.check_screenshot(name, self.screen, self._owner())
 
     def leave_evidence(self) -> list[str]:
         """Writes the screen, the input and a saved state, and gives lines that say where."""
@@ -195,8 +195,10 @@ class Nes(JournalledConsole):
         frames = [record.frame for record in self._records()]
         if all(frame.sample is None for frame in frames):
             raise HarnessError("no frame has been sampled yet, so a golden would hold nothing")
-        owner = self._goldens.owner(self._as_first_released)
-        return TraceStream(self._build, self._history.start, owner, frames)
+        return TraceStream(self._build, self._history.start, self._owner(), frames)
+
+    def _owner(self) -> str:
+        return self._goldens.owner(self._as_first_released)
 
     def _describe(self, diff: Diff) -> list[str]:
         recording, exact = self._recording()

@@ -1,13 +1,16 @@
-"""Pictures as PNG files, and how two differ."""
+"""Reads and writes pictures as PNG files, and says how two differ."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from harness.support import output
 from harness.support.errors import HarnessError
+from harness.support.output import replacing_binary, with_folder
 from harness.support.wording import count
 
 Picture = NDArray[np.uint8]
@@ -15,24 +18,39 @@ Picture = NDArray[np.uint8]
 MARK = (255, 0, 255)
 
 
-def write_png(picture: Picture, path: Path) -> None:
-    output.write_png(Image.fromarray(picture), output.with_folder(path))
+def write_png(picture: Picture, path: Path, owner: str = "") -> None:
+    notes = PngInfo()
+    if owner:
+        notes.add_text("movie", owner)
+    with replacing_binary(with_folder(path)) as stream:
+        Image.fromarray(picture).save(stream, "PNG", pnginfo=notes)
 
 
 def read_png(path: Path, like: Picture) -> Picture:
     height, width, _ = like.shape
+    with _opened(path) as image:
+        if image.size != (width, height):
+            cause = f"is {image.width} x {image.height}, but the screen is {width} x {height}"
+            raise HarnessError(cause, path)
+        return np.asarray(image.convert("RGB"))
+
+
+def owner_of(path: Path) -> str:
+    with _opened(path) as image:
+        return str(image.info.get("movie", ""))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=["PNG"]) as image:
-            if image.size != (width, height):
-                cause = f"is {image.width} x {image.height}, but the screen is {width} x {height}"
-                raise HarnessError(cause, path)
-            return np.asarray(image.convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+            yield image
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise HarnessError("cannot be read as a PNG picture", path) from error
 
 
 def difference(expected: Picture, got: Picture) -> tuple[str, Picture] | None:
-    """In words, and as the picture dimmed with the wrong pixels marked."""
+    """Gives it in words, and as the picture dimmed with the wrong pixels marked."""
     wrong = (expected != got).any(axis=2)
     rows, columns = np.nonzero(wrong)
     if not len(rows):

@@ -104,3 +104,11 @@ def test_bad_input_is_one_line_and_costs_no_file(command, options, cause):
     kept = [put(Path(name), "older") for name in ("old.gif", "a_file")]
     assert cause in command("export", "game.nes", "m.fm2", *options).error
     assert [path.read_text() for path in kept] == ["older"] * 2
+
+
+def test_a_box_that_cannot_be_placed_is_named(toy_folder, command):
+    with Path("layout.toml").open("a") as layout:
+        layout.write('\n[boxes.ghost]\nx = "lives / (lives - 3)"\ny = 8\n')
+    put(Path("a.fm2"), fm2(*BOOT, "R"))
+    ran = command("export", ".", "a", "--overlays", "boxes", "-o", "a.png")
+    assert "a box of ghost is not drawn: 'lives / (lives - 3)' divides by zero" in ran.err

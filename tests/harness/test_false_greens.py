@@ -37,8 +37,11 @@ def test_a_budget_that_no_movie_reaches(command, budget, cause):
         ran = command("regress", ".", *options)
         assert ran.status == 1
         assert f"failed  suite.toml: a budget measured nothing: {cause}" in ran.out
-    assert command("regress", ".", "idle").status == 0, "a part of the suite cannot tell"
-    assert command("regress", ".", "--shard=1/2").status == 0
+    assert command("regress", ".", "idle", "still").status == 1
+    for part in ("idle", "--shard=1/2"):
+        ran = command("regress", ".", part)
+        assert ran.status == 0, "another part may reach it"
+        assert f"measured nothing in this part of the suite: {cause}" in ran.err
 
 
 def test_one_movie_that_reaches_a_routine_is_enough(command):

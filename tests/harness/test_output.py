@@ -104,7 +104,8 @@ def test_a_report_replaces_no_source_and_no_golden_to_come(here, command):
     built.walker()
     put(here / "new.fm2", fm2(""))
     assert "also an input" in command("regress", ".", "--html", "walker.s").error
-    assert "a golden's name" in command("regress", ".", "--update", "--junit", "new.trace").error
+    for name in ("new.trace", "new.trace.actual"):
+        assert "a movie's trace" in command("regress", ".", "--update", "--junit", name).error
 
 
 @contextmanager

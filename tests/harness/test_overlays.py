@@ -159,6 +159,7 @@ def test_the_goldens_box_is_drawn_over_the_actual_one(command, toy_folder):
     assert tuple(painted[100, 0]) == BRIGHT, "the enemy is where it should be"
 
 
+@pytest.mark.filterwarnings("ignore:a box of actors is not drawn")
 def test_a_golden_with_other_fields_or_odd_values_is_still_shown(command, toy_folder):
     toy.add_boxes(toy_folder)
     movie = put(Path("m.fm2"), fm2(*toy.BOOT, "R"))

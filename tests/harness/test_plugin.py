@@ -214,14 +214,72 @@ def test_a_movie_has_one_trace_however_it_starts(new_nes, command, toy_folder, h
     assert len(load_movie("out/input.fm2").rows) == len(rows) + 3
 
 
+@pytest.mark.parametrize("restart", [Nes.reset, Nes.power_cycle])
+@pytest.mark.parametrize("offset", [2, -2])
+def test_a_restart_after_a_movie_keeps_its_start_offset(new_nes, restart, offset):
+    put(Path("a.fm2"), fm2(*toy.BOOT, "", "", "R", header=f"startOffset {offset}\n"))
+    nes = new_nes(update=True)
+    nes.play("a")
+    restart(nes)
+    nes.run_frames(3)
+    nes.hold("Right", 4)
+    assert "not exact" not in str(nes.leave_evidence())
+    nes.run_frames()
+    nes.assert_golden()
+    replay = new_nes()
+    replay.play("out/input.fm2")
+    replay.assert_golden()
+
+
+def test_a_hook_may_press_and_save_while_a_movie_plays(new_nes):
+    put(Path("a.fm2"), fm2(*toy.BOOT, *"RRRR"))
+    nes, states = new_nes(update=True), []
+
+    def meddle(*_):
+        if len(states) == 1:
+            nes.set_buttons("Left", 1)
+        states.append(nes.save_state())
+
+    with nes.hook(nes.symbols.value("move"), meddle):
+        nes.play("a")
+    assert nes["pad2"] == 0, "each row sets both pads anew"
+    nes.assert_golden("played")
+    nes.load_state(states[2])
+    nes.hold("Right", 2)
+    nes.assert_golden("resumed")
+    text = Path("gold/t.played.trace").read_text()
+    assert text == Path("gold/t.resumed.trace").read_text()
+    assert text.endswith(f"end {len(toy.BOOT) + 4}\n")
+
+
+def test_which_goldens_are_the_first_releases(new_nes):
+    def is_old(name):
+        return Goldens(Path("gold", name), Path("out")).are_as_first_released()
+
+    nes = walk(new_nes(update=True))
+    nes.assert_golden()
+    nes.assert_screenshot()
+    text = Path("gold/t.trace").read_text()
+    put(Path("gold/renamed.trace"), text.replace("gold/t", "t"))
+    put(Path("gold/renamed.5.trace"), text.replace("gold/t", "gold/renamed.5"))
+    put(Path("gold/t.5.trace"), text.replace("gold/t", "t.5"))
+    write_png(nes.screen, Path("gold/picture.png"))
+    put(Path("gold/new.png"), Path("gold/t.png").read_bytes())
+    assert all(map(is_old, ["renamed", "t.5", "picture"]))
+    assert not any(map(is_old, ["t", "renamed.5", "new", "none"]))
+
+
 @pytest.mark.parametrize(
     "duplicate", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
 )
 def test_a_copy_has_the_past_and_goes_its_own_way(new_nes, duplicate):
     nes = walk(new_nes(update=True))
     nes.run_frames(2000)
+    earlier = nes.save_state()
+    nes.hold("A", 2)
     other = duplicate(nes)
     for each, name in ((nes, "first"), (other, "second")):
+        each.load_state(earlier)
         each.hold("Right", 3)
         each.assert_golden(name)
     other["lives"] = 1

@@ -76,6 +76,21 @@ def test_tables_that_look_like_code_and_a_patch_are_no_fault(command):
     assert command("regress", "tests")[::2] == (0, "")
 
 
+def test_more_tables_than_code_are_no_error(command):
+    tables = ".lobytes 1\n.lobytes 7, 9\n.lobytes 2, 3, 4\n" * 200
+    command("init", built.walker((".proc nmi", f"{tables}.proc nmi")))
+    ran = command("regress", "tests")
+    assert (ran.status, "so it may be stale" in ran.err) == (0, True)
+
+
+def test_a_slow_checkout_with_other_line_endings_is_no_fault(command):
+    command("init", built.walker())
+    put(Path("walker.s"), Path("walker.s").read_bytes().replace(b"\n", b"\r\n"))
+    Path("walker.nes").touch()
+    make_older(DEBUG_FILE, 2)
+    assert command("regress", "tests")[::2] == (0, "")
+
+
 def test_raw_ram_needs_no_symbols_to_give_its_verdict(command):
     command("init", built.walker())
     Path("tests/layout.toml").unlink()

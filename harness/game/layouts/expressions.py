@@ -174,6 +174,8 @@ class _Compiler:
 
     def compile(self, text: str) -> _Term:
         python = TOKEN.sub(self._as_python, " ".join(text.split()))
+        if "#" in TOKEN.sub("", text):  # Python would take the rest for a comment
+            raise SyntaxError
         return self._term(ast.parse(python, mode="eval").body)
 
     def _as_python(self, token: re.Match[str]) -> str:
@@ -256,6 +258,11 @@ class _Compiler:
                 raise HarnessError(f"say which slot's {name} is meant, as in enemies[0].{name}")
         if name not in table.fields:
             raise HarnessError(unknown(f"field of {table.name}", name, table.fields))
+        match slot:
+            case ast.Subscript(slice=ast.Constant(value=number)) if number not in range(
+                table.slots
+            ):
+                raise HarnessError(f"{table.name} has no slot {number!r}; there are {table.slots}")
         return _reading(table, table.fields[name], slot_of)
 
     def _table(self, name: str) -> Table:

@@ -1,6 +1,7 @@
 """Detects symbols from another build, with which a test would watch the wrong bytes."""
 
 import warnings
+from contextlib import suppress
 from datetime import timedelta
 
 import numpy as np
@@ -28,7 +29,7 @@ def check_symbols_fit(
 ) -> None:
     """Refuses symbols that cannot be this ROM's, and warns of those that are only old."""
     age = built_at - file.written_at
-    cause = _mismatch(symbols, cartridge)
+    cause = _mismatch(file, symbols, cartridge)
     if not cause and age > SAME_BUILD_AGE and (source := _source_changed_since(file, built_at)):
         cause = f"{source} was changed after they were written, and the ROM built after that"
     if cause:
@@ -39,7 +40,7 @@ def check_symbols_fit(
         warnings.warn(f"{file.path}: {older}, so it may be stale; {ADVICE}", stacklevel=1)
 
 
-def _mismatch(symbols: Symbols, cartridge: Cartridge) -> str | None:
+def _mismatch(file: SymbolFile, symbols: Symbols, cartridge: Cartridge) -> str | None:
     prg = np.frombuffer(cartridge.prg, np.uint8)
     if symbols.debug_text is None:
         offsets = [symbol.offset for symbol in symbols if symbol.offset is not None]
@@ -53,20 +54,29 @@ def _mismatch(symbols: Symbols, cartridge: Cartridge) -> str | None:
     counts = [(runs[:, :, 1] == size).sum(axis=1) for size in (1, 2, 3)]
     starts, sizes = runs[np.min(counts, axis=0) >= LEAST_OF_EACH_SIZE].transpose(2, 0, 1)
     in_rom = INSTRUCTION_SIZES[prg]
-    wrong = np.flatnonzero((in_rom.take(starts, mode="clip") != sizes).sum(axis=1) > MOST_WRONG)
+    misfits = (in_rom.take(starts, mode="clip") != sizes).sum(axis=1)
+    wrong = np.flatnonzero(misfits > MOST_WRONG)
     for run in wrong[:RUN_LENGTH]:
         fits = (in_rom.take(starts[run] + SHIFTS[:, None], mode="clip") == sizes[run]).all(axis=1)
         if fits.any():
             return f"the code that they put at PRG offset ${starts[run, 0]:X} has moved"
-    return "they describe other code" if 2 * len(wrong) > len(starts) else None
+    if 2 * len(wrong) > len(starts):
+        if misfits.all():
+            return "they describe other code"
+        # Some code is in its place, so the rest may be tables with lines of mixed sizes.
+        doubt = f"much of the code that it describes is not in {cartridge.name}, so it may be stale"
+        warnings.warn(f"{file.path}: {doubt}; {ADVICE}", stacklevel=1)
+    return None
 
 
 def _source_changed_since(file: SymbolFile, built_at: float) -> str | None:
     for source in records(file.texts[file.path], "file").values():
-        if path := find_source(file.path, source.get("name", "")):
-            now = path.stat()
-            if file.written_at < now.st_mtime <= built_at and str(now.st_size) != source.get(
-                "size"
-            ):
-                return source["name"]
+        path = find_source(file.path, source.get("name", ""))
+        if path and file.written_at < path.stat().st_mtime <= built_at:
+            with suppress(OSError):
+                text = path.read_bytes()
+                lean = len(text) - text.count(b"\r\n")  # a checkout may change the line endings
+                sizes = len(text), lean, lean + text.count(b"\n")
+                if source.get("size", "") not in map(str, sizes):
+                    return source["name"]
     return None
