@@ -126,6 +126,23 @@ def test_a_fork_has_the_past_and_goes_its_own_way():
     assert (run.console.memory[0x303], run.console.memory[0x304]) == (2, 50)
 
 
+def test_a_forks_checkpoints_are_its_own():
+    run = Run(toy_build(), Recording(inputs=(*BOOT, *[RIGHT] * 200)))
+    run.play(9)
+    fork = run.fork()
+    for _ in range(150):
+        fork.advance(Input())
+    run.seek(150)
+    assert run.console.memory[0x304] == 40 + 145
+
+
+def test_work_is_counted_afresh_after_the_power_is_cycled():
+    run = Run(toy_build(), Recording(inputs=(*BOOT, RIGHT, Input(power=True), *BOOT)))
+    with run.attach(Log([])):
+        work = [frame.work for frame in run.frames()]
+    assert work[6:11] == work[:5]
+
+
 def test_a_run_can_go_back_from_a_crash_and_probes_see_what_led_to_it():
     run = Run(toy_build(), Recording(inputs=(*BOOT, RIGHT, Input(Button.SELECT)), file=Path("m")))
     with run.attach(log := Log([EventKind.PAD_READ])):
