@@ -140,7 +140,8 @@ def test_work_is_counted_afresh_after_the_power_is_cycled():
     run = Run(toy_build(), Recording(inputs=(*BOOT, RIGHT, Input(power=True), *BOOT)))
     with run.attach(Log([])):
         work = [frame.work for frame in run.frames()]
-    assert work[6:11] == work[:5]
+    assert work[6] == work[0] + 7, "the first reset sequence ran before the monitor opened"
+    assert work[7:11] == work[1:5]
 
 
 def test_a_run_can_go_back_from_a_crash_and_probes_see_what_led_to_it():
