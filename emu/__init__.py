@@ -30,6 +30,7 @@ _MODULE_OF = {
     "StateError": "errors",
     "Step": "monitor",
     "Visit": "values",
+    "Voice": "voices",
     "core_description": "backend",
 }
 
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from emu.values import CallResult as CallResult
     from emu.values import Registers as Registers
     from emu.values import Visit as Visit
+    from emu.voices import Voice as Voice
 else:
     __all__ = list(_MODULE_OF)
 

@@ -30,6 +30,7 @@ from emu.state.format import pack, unpack
 from emu.threads import ThreadGuard, changes_console, looks_at_console
 from emu.values import Access, Button, CallResult, Registers, Visit
 from emu.views import MachineViews
+from emu.voices import Voice, voices_of
 from emu.watchers import Watchers
 
 SETTINGS = "settings"  # the block of a saved state that holds PowerOn and Chips
@@ -141,6 +142,13 @@ class Console:
                 self._advance(start + 1)
 
     @changes_console
+    def run_to_cycle(self, cycle: int) -> None:
+        """Runs whole instructions until `cycle` has reached this, or the frame ends."""
+        frame, cycle = self._machine.frame, _checked("cycle", cycle, NEVER)
+        while self.cycle < cycle and self._machine.frame == frame:
+            self._advance(cycle)
+
+    @changes_console
     def run_until(self, address: int | Iterable[int], *, max_cycles: int) -> int:
         """Runs until the CPU next arrives at an address, or any of several. Returns the cycles."""
         start = self.cycle
@@ -198,6 +206,10 @@ class Console:
         return self._power_on
 
     @property
+    def chips(self) -> Chips:
+        return self._chips
+
+    @property
     def frame(self) -> int:
         """Counts the frames completed."""
         return self._machine.frame
@@ -250,6 +262,24 @@ class Console:
         self._rgb_converter.convert(self._machine.ppu.picture)
         return np.array(self._rgb_converter.rgb, np.uint8).reshape(VISIBLE_LINES, WIDTH, 3)
 
+    @property
+    @looks_at_console
+    def pixels(self) -> bytes:
+        """Gives the picture in no palette: each pixel's colour number, and then each one's tint."""
+        picture = self._machine.ppu.picture
+        return b"".join([picture.colours, picture.tints])
+
+    @property
+    def rendering(self) -> bool:
+        """Says whether the game has the background or the sprites switched on."""
+        return self._machine.ppu.rendering
+
+    @property
+    @looks_at_console
+    def voices(self) -> dict[str, Voice | None]:
+        """Gives what each sound channel is playing, or None. It does not need `audio`."""
+        return voices_of(self._machine.apu)
+
     @changes_console
     def take_audio(self) -> NDArray[np.int16]:
         """Returns the sound made with `audio` on since the last call: mono, at `SAMPLE_RATE`."""
@@ -262,6 +292,13 @@ class Console:
         The callback may read and write the console, but not run it.
         """
         return self._watching(self._watchers.hook(_checked("address", address, 0xFFFF), callback))
+
+    def on_strobe(self, callback: Callable[[], object]) -> AbstractContextManager[None]:
+        """Calls back as the game begins to read the pads, within the `with`.
+
+        That is after each write of 1 to $4016, and in time to set the buttons that it will see.
+        """
+        return self._watching(self._watchers.hook(None, callback))
 
     def record_visits(self, addresses: Iterable[int]) -> AbstractContextManager[list[Visit]]:
         """Lists each instruction run at these addresses, within the `with`.
@@ -431,15 +468,21 @@ class Console:
         stopped = machine.run(until_cycle, False)
         self._collect()
         while stopped and not (goal and goal()):
-            self._in_hook = True
-            try:
-                self._watchers.call_hooks(machine.cpu.pc)
-            finally:
-                self._in_hook = False
+            self._call_hooks(machine.cpu.pc)
             stopped = machine.run(until_cycle, True)
             self._collect()
+        if (observer := self._watchers.observer).strobed:
+            observer.strobed = False
+            self._call_hooks(None)
         if machine.cpu.jammed:
             raise JamError(machine.cpu.pc, machine.peek(machine.cpu.pc))
+
+    def _call_hooks(self, address: int | None) -> None:
+        self._in_hook = True
+        try:
+            self._watchers.call_hooks(address)
+        finally:
+            self._in_hook = False
 
     def _collect(self) -> None:
         self._watchers.collect()

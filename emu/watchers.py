@@ -19,7 +19,7 @@ class Watchers:
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
         self.mark_counts: Counter[tuple[int, int]] = Counter()  # by address and mark
-        self.hooks: dict[object, tuple[int, Callable[[], object]]] = {}
+        self.hooks: dict[int | None, dict[object, Callable[[], object]]] = {}  # None: the strobe
         self.visit_lists: dict[object, tuple[frozenset[int], list[Visit]]] = {}
         self.access_lists: dict[object, list[Access]] = {}
         self.monitor: Monitor | None = None
@@ -43,14 +43,18 @@ class Watchers:
             self.observer.has_marks = bool(self.mark_counts)
 
     @contextmanager
-    def hook(self, address: int, callback: Callable[[], object]) -> Iterator[None]:
-        token = object()
-        self.hooks[token] = (address, callback)
+    def hook(
+        self, address: int | None, callback: Callable[[], object], mark: int = STOP
+    ) -> Iterator[None]:
+        token, callbacks = object(), self.hooks.setdefault(address, {})
+        callbacks[token] = callback
         try:
-            with self.mark([address], STOP):
+            self.observer.stops_at_strobe = bool(self.hooks.get(None))
+            with self.mark([] if address is None else [address], mark):
                 yield
         finally:
-            del self.hooks[token]
+            del callbacks[token]
+            self.observer.stops_at_strobe = bool(self.hooks.get(None))
 
     @contextmanager
     def visits(self, addresses: frozenset[int]) -> Iterator[list[Visit]]:
@@ -96,9 +100,9 @@ class Watchers:
         if self.monitor:
             self.monitor._forget_writes(cartridge_ram_lasts)
 
-    def call_hooks(self, pc: int) -> None:
-        for address, callback in list(self.hooks.values()):
-            if address == pc:
+    def call_hooks(self, address: int | None) -> None:
+        if callbacks := self.hooks.get(address):
+            for callback in list(callbacks.values()):
                 callback()
 
     def collect(self) -> None:

@@ -216,6 +216,8 @@ class Bus(Part):
             self.dma.start_oam(value)
         elif addr == 0x4016:
             self.controllers.write(value)
+            if value & 1 and self.observer.stops_at_strobe:
+                self.observer.strobed = True
         elif addr < 0x4020:
             self.apu.write(addr, value, self.cycle())
         else:

@@ -11,7 +11,7 @@ from emu.core.bus import Bus
 from emu.core.cpu import Cpu
 from emu.core.mappers.mapper import Mapper
 from emu.core.memory import PAGE_BITS, UNMAPPED, Memory
-from emu.core.observer import RECORD, STOP, Observer
+from emu.core.observer import RECORD, Observer
 from emu.core.part import UNSAVED, Part, entry
 from emu.core.ppu.catch_up import PpuCatchUp
 from emu.core.ppu.picture import palette_index
@@ -85,7 +85,7 @@ class Machine(Part):
         self.bus.pause_at = min(until_cycle, NEVER // CLOCKS_PER_CYCLE) * CLOCKS_PER_CYCLE
         self.bus.wait_loops.disturbed = True  # Python may have changed anything
         stopped = False
-        if self.observer.has_marks or self.observer.recording_bus or self.observer.monitoring:
+        if self.observer.is_watching():
             stopped = self.run_observed(resuming)
         else:
             while self.bus.clock < self.bus.pause_at:
@@ -96,9 +96,9 @@ class Machine(Part):
     def run_observed(self, resuming: bool) -> bool:
         while self.bus.clock < self.bus.pause_at and not self.observer.nearly_full():
             mark = self.observer.marks[self.cpu.pc & 0xFFFF]
-            if mark and not self.cpu.jammed:
+            if mark & ~self.observer.ignored_marks and not self.cpu.jammed:
                 self.bus.wait_loops.disturbed = True  # a loop that is being watched must really run
-                if mark & STOP and not resuming:
+                if mark & ~self.observer.ignored_marks & ~RECORD and not resuming:
                     return True
                 if mark & RECORD:
                     self.observer.record_visit(self.bus.cycle(), self.cpu.pack_registers())
@@ -109,6 +109,8 @@ class Machine(Part):
                     break
             else:
                 self.cpu.step()
+            if self.observer.strobed:
+                break
         return False
 
     def catch_up(self) -> None:

@@ -10,6 +10,7 @@ from emu.core.part import UNSAVED, Part
 # What to do before the instruction at an address runs.
 STOP: Final = 1
 RECORD: Final = 2
+SWITCHED_STOP: Final = 4  # a STOP that `ignored_marks` can turn off, at all its addresses at once
 
 MAX_VISITS: Final = 1024
 MAX_ACCESSES: Final = 4096  # far more than one instruction makes, DMA included
@@ -25,6 +26,9 @@ STEP_SIZE: Final = 6
 class Observer(Part):
     marks: Annotated[bytearray, 0x10000, UNSAVED]
     has_marks: Annotated[bool, UNSAVED]  # whether any mark is set
+    ignored_marks: Annotated[int, UNSAVED]
+    stops_at_strobe: Annotated[bool, UNSAVED]
+    strobed: Annotated[bool, UNSAVED]  # by the instruction that has just run
 
     visit_count: Annotated[int, UNSAVED]
     visit_cycles: Annotated[list[int], MAX_VISITS, UNSAVED]
@@ -43,6 +47,9 @@ class Observer(Part):
     recording_steps: Annotated[bool, UNSAVED]
     step_count: Annotated[int, UNSAVED]
     steps: Annotated[list[int], MAX_STEPS * STEP_SIZE, UNSAVED]
+
+    def is_watching(self) -> bool:
+        return self.has_marks or self.stops_at_strobe or self.recording_bus or self.monitoring
 
     def record_visit(self, cycle: int, registers: int) -> None:
         if self.visit_count < MAX_VISITS:
