@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from emu.hardware import PRG_ROM, STACK_PAGE
 from harness.analysis.frame_costs import FrameCosts, Worst, why_no_update
+from harness.analysis.play_frames import leaves_loads_out
 from harness.analysis.profile import Profiler
 from harness.game.build import Build
 from harness.game.symbols import Kind, Symbol
@@ -27,6 +28,7 @@ class Spending:
     overruns: list[Overrun] = field(default_factory=list)
     unmeasured: set[str] = field(default_factory=set)
     """Why a budget had nothing to measure in this movie, where another movie might give it some."""
+    notes: list[str] = field(default_factory=list)
 
 
 class Budgets:
@@ -53,12 +55,20 @@ class Budgets:
         profilers = [Profiler(run, offsets)] if self._routines else []  # the slow part
         with run.attach(costs, *profilers):
             yield spending
+        costs.finish()
+        for profiler in profilers:
+            profiler.finish()
+        if leaves_loads_out(run) and (outside := costs.frames - costs.frames_in_play):
+            were = f"{count(outside, 'frame')} of start-up, loads and fades"
+            spending.notes.append(f"the budgets leave out {were}")
 
         limits = []
         for name, (label, limit) in self._routines.items():
             limits.append((name, worst := _worst(profilers[0], label), limit))
             if not worst.cycles:
-                spending.unmeasured.add(f"no movie runs {name}")
+                spending.unmeasured.add(
+                    f"no movie runs {name}" + " in play" * leaves_loads_out(run)
+                )
         limits.append(("the frame's work", costs.busiest, self._frame))
         limits.append(("the work in vblank", costs.vblank, self._vblank))
         if self._vblank is not None and not costs.vblank.cycles:
@@ -69,7 +79,7 @@ class Budgets:
                 spending.overruns.append(Overrun(frame or 0, f"frame {frame}, {what}: {spent}"))
         spending.overruns += self._lag(costs)
         if (self._frame, self._lag_frames) != (None, None) and not costs.frames_in_play:
-            why = "it ends as play begins" if costs.in_play else why_no_update(run)
+            why = "it ends as play begins" if costs.play.has_updated else why_no_update(run)
             message = f"the budgets for frames measured nothing: {why}"
             spending.overruns.append(Overrun(run.frame - 1, message))
 

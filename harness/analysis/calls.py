@@ -12,7 +12,7 @@ from harness.run import Frame, Probe, Run
 
 CALL_KINDS = frozenset([EventKind.CALL, EventKind.INTERRUPT, EventKind.ENTRY, EventKind.RETURN])
 CALL, INTERRUPT, ENTRY, RETURN = sorted(CALL_KINDS)
-JSR = 0x20
+JSR, JMP = 0x20, 0x4C
 RESET_VECTOR = 0xFFFC
 MOST_CALLERS_SHOWN = 8
 
@@ -94,7 +94,7 @@ class CallTracker(Probe):
         yield
 
     def on_frame(self, frame: Frame) -> None:
-        call = reset_call(self._console) if frame.restarts else self._call
+        call = reset_call(self._console) if frame.input.reset or frame.input.power else self._call
         for event in frame.events:
             if event.kind <= RETURN:
                 call = after(call, event)

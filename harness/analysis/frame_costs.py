@@ -1,5 +1,6 @@
 """Measures each frame's work, its use of vblank, and whether it lagged."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from emu import Event, EventKind
@@ -12,6 +13,7 @@ from emu.hardware import (
     PRE_RENDER_LINE,
     VBLANK_LINE,
 )
+from harness.analysis.play_frames import PlayFrames
 from harness.run import Frame, Probe, Run
 
 OAM_DMA_CYCLES = 514
@@ -29,29 +31,35 @@ class Worst(NamedTuple):
 
 
 class FrameCosts(Probe):
-    """Leaves start-up, which lasts until the game's first update, out of all but `vblank`."""
+    """Counts only the frames of play in all but `vblank` and `outside`."""
 
     def __init__(self, run: Run, with_vblank: bool = True) -> None:
         self.kinds = run.update_kinds | ({EventKind.PPU_WRITE} if with_vblank else set())
         self.frames = self.frames_in_play = self.cycles_in_play = 0
-        self.busiest = self.vblank = Worst()
+        self.busiest = self.vblank = self.outside = Worst()
         self.lag_frames: list[int] = []
         self._has_updated = run.has_updated
-        self.in_play = False
+        self.play = PlayFrames[bool](run)
 
     def on_frame(self, frame: Frame) -> None:
         writes = (event for event in frame.events if event.kind == EventKind.PPU_WRITE)
         self.vblank = self.vblank.or_worse(max(map(vblank_used, writes), default=0), frame.number)
         self.frames += 1
-        updated = self._has_updated(frame)
-        if self.in_play and not frame.restarts:
+        self._count(self.play.add(frame, self._has_updated(frame)))
+
+    def finish(self) -> None:
+        self._count(self.play.finish())
+
+    def _count(self, judged: Iterable[tuple[Frame, bool, bool]]) -> None:
+        for frame, updated, is_play in judged:
+            if not is_play:
+                self.outside = self.outside.or_worse(frame.work, frame.number)
+                continue
             self.frames_in_play += 1
             self.cycles_in_play += frame.work
             self.busiest = self.busiest.or_worse(frame.work, frame.number)
             if not updated:
                 self.lag_frames.append(frame.number)
-        else:
-            self.in_play = updated
 
 
 def vblank_used(write: Event) -> int:
@@ -69,6 +77,6 @@ def vblank_used(write: Event) -> int:
 
 def why_no_update(run: Run) -> str:
     """Words the cause, for a check that had no frame of play to look at."""
-    if run.label:
-        return f"the game never reached {run.label.name}, the layout's sample_at"
+    if labels := " or ".join(label.name for label in run.loops):
+        return f"the game never reached {labels}, the layout's sample_at"
     return "the game never read a pad, and no layout has a sample_at"

@@ -9,6 +9,7 @@ from emu import Event, EventKind
 from harness.analysis.calls import Call, CallTracker, CodeLocation
 from harness.game.layouts import Column, Layout, Number
 from harness.run import Frame, Probe, Run
+from harness.run.steps import LONGEST_LAG
 from harness.support.errors import HarnessError
 from harness.traces import Diff, Difference
 from harness.traces.trace import RAM_NAMES
@@ -44,14 +45,45 @@ def explain(diff: Diff, run: Run) -> WriteOrigin | None:
     """Finds what wrote the first value that differs, if a value does."""
     for difference in diff.differences:
         if difference.frame is not None and (bits := _bits_behind(difference, run.build.layout)):
-            try:
-                origin = find_origin(run, bits, difference.frame)
-            except HarnessError as error:  # the difference stands, whatever ails the symbols
-                warnings.warn(f"cannot tell what wrote it: {error}", stacklevel=1)
-                return None
+            origin = explain_bits(run, bits, difference.frame)
             is_first = difference is diff.differences[0]
             return replace(origin, what="" if is_first else difference.what) if origin else None
     return None
+
+
+def put_cause_first(diff: Diff, run: Run) -> None:
+    """Orders the values that part in one update by when they were written, or else first.
+
+    A sprite's place follows from the player's, and that from a speed.
+    """
+    frame = diff.first_frame
+    places = [
+        i for i, each in enumerate(diff.differences) if each.is_of_ram and each.frame == frame
+    ]
+    if frame is None or len(places) < 2:
+        return
+    bits = {
+        diff.differences[i]: _bits_behind(diff.differences[i], run.build.layout) for i in places
+    }
+    run = run.fork()
+    run.seek(max(frame - LONGEST_LAG, 0), lead_in=0)
+    with run.attach(
+        found := _Writes(run, {at: 0xFF for each in bits.values() for at in each}, frame)
+    ):
+        run.play(frame + 1)
+    ordered = sorted(
+        bits, key=lambda each: max((found.cycles.get(at, 0) for at in bits[each]), default=0)
+    )
+    for place, difference in zip(places, ordered, strict=True):
+        diff.differences[place] = difference
+
+
+def explain_bits(run: Run, bits: dict[int, int], frame: int) -> WriteOrigin | None:
+    try:
+        return find_origin(run, bits, frame)
+    except HarnessError as error:  # the verdict stands, whatever ails the symbols
+        warnings.warn(f"cannot tell what wrote it: {error}", stacklevel=1)
+        return None
 
 
 def _bits_behind(difference: Difference, layout: Layout | None) -> dict[int, int]:
@@ -137,6 +169,8 @@ class _Writes(Probe):
         self.latest: Write | None = None
         self.changes: dict[int, Write] = {}
         """Those since the sample before, by instruction, the latest last."""
+        self.cycles: dict[int, int] = {}
+        """Of the latest write to each address since the sample before."""
         self.is_fresh = False
 
     def on_frame(self, frame: Frame) -> None:
@@ -144,7 +178,7 @@ class _Writes(Probe):
         late = [event for event in frame.events if is_sampled and event.cycle >= frame.sampled_at]
         self._note(frame.number, frame.events[: len(frame.events) - len(late)])
         if is_sampled and frame.number != self._last_frame:
-            self.changes, self.is_fresh = {}, False
+            self.changes, self.cycles, self.is_fresh = {}, {}, False
             self._note(frame.number, late)
 
     def _note(self, frame: int, events: Sequence[Event]) -> None:
@@ -154,7 +188,7 @@ class _Writes(Probe):
                 if (event.value ^ self._held[event.address]) & self._bits[event.address]:
                     self.changes.pop(event.offset, None)
                     self.changes[event.offset] = self.latest
-                self._held[event.address] = event.value
+                self._held[event.address], self.cycles[event.address] = event.value, event.cycle
 
 
 class _Stacks(CallTracker):

@@ -33,6 +33,16 @@ def sampler_for(build: Build) -> Sampler:
     return Sampler([INTERNAL_RAM, CARTRIDGE_RAM])
 
 
+def written_by_scenario(run: Run) -> frozenset[int]:
+    """Gives the addresses that no longer hold what they did at power-on, whatever that was."""
+    written: set[int] = set()
+    for fill, byte in (("zeros", 0), ("ones", 0xFF)) if run.start.scenario else ():
+        start = replace(run.start, power_on=replace(run.start.power_on, ram=fill))
+        memory = start.switch_on(run.build).memory[: CARTRIDGE_RAM.stop]
+        written.update(at for at in (*INTERNAL_RAM, *CARTRIDGE_RAM) if memory[at] != byte)
+    return frozenset(written)
+
+
 class PowerOnCheck(Probe):
     """Keeps a run for each other power-on in step with the one it watches, to store nothing."""
 
@@ -93,7 +103,9 @@ class PowerOnCheck(Probe):
 
 
 def _ram(run: Run) -> Sample:
-    return np.frombuffer(run.sampler.read(run.console.memory), np.uint8)
+    """Gives the sampled bytes as they are at power-on."""
+    console = run.start.console(run.build.cartridge)
+    return np.frombuffer(run.sampler.read(console.memory), np.uint8)
 
 
 def _compared_bits(build: Build, ignored: frozenset[int]) -> Sample:

@@ -1,11 +1,21 @@
 """Counts where a run's cycles went, by routine and by call stack."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from harness.analysis.calls import CALL_KINDS, INTERRUPT, RETURN, Call, after, reset_call
+from emu import EventKind
+from harness.analysis.calls import (
+    CALL_KINDS,
+    INTERRUPT,
+    RETURN,
+    Call,
+    after,
+    calls_on_stack,
+    reset_call,
+)
 from harness.analysis.frame_costs import FrameCosts, Worst
+from harness.analysis.play_frames import PlayFrames
 from harness.game.symbols.code import CodeAddress
 from harness.run import Frame, Probe, Run
 
@@ -25,18 +35,21 @@ class Routine:
 class Profiler(Probe):
     """Charges waiting to no routine, and an interrupt to its handler. It starts at power-on."""
 
-    kinds = CALL_KINDS
+    kinds: Collection[EventKind]
 
     def __init__(self, run: Run, routines: Iterable[int] = ()) -> None:
         """`routines` are PRG offsets to count as routines even where they are jumped to."""
         self.routines = [*run.build.code.procs, *routines]
+        self.kinds = CALL_KINDS | run.update_kinds
         self.by_routine: dict[CodeAddress, Routine] = {}
         self.by_path: Counter[CallPath] = Counter()
-        self._run = run
+        self._run, self._opening = run, calls_on_stack(run.console)
         self._paths: list[tuple[Call, CallPath]] = []  # for each level of the call stack
         self._spent: Counter[CallPath] = Counter()  # in this frame
-        self._busy = 0  # cycles that were not waited, up to where they have been charged
+        # Cycles that were not waited, up to where they have been charged.
+        self._busy = run.console.cycle if run.start.scenario else 0
         self._waited = 0
+        self._play = PlayFrames[Counter[CodeAddress]](run)
 
     def on_frame(self, frame: Frame) -> None:
         console, monitor = self._run.console, self._run.monitor
@@ -45,14 +58,19 @@ class Profiler(Probe):
             self._busy = -self._waited  # the console counts from 0 again
         if frame.restarts:
             self._paths = []
-            self._enter(reset_call(console))
+            is_set_up = frame.number == 0 and self._run.start.scenario
+            for call in reversed([*(self._opening if is_set_up else reset_call(console)).levels()]):
+                self._enter(call)
         for event in frame.events:
             if event.kind <= RETURN:
                 self._charge(event.cycle - event.waited)
                 self._move_to(after(self._paths[-1][0], event))
         self._waited = monitor.waited
         self._charge(console.cycle - self._waited)
-        self._add_up(frame.number)
+        self._add_up(frame)
+
+    def finish(self) -> None:
+        self._note_worst(self._play.finish())
 
     def _charge(self, busy: int) -> None:
         if busy > self._busy:
@@ -73,18 +91,23 @@ class Profiler(Probe):
             self.by_routine[call.routine] = Routine()
         self.by_routine[call.routine].calls += 1
 
-    def _add_up(self, frame: int) -> None:
+    def _add_up(self, frame: Frame) -> None:
         totals: Counter[CodeAddress] = Counter()
         for path, cycles in self._spent.items():
             self.by_routine[path[-1]].own += cycles
             for place in set(path):  # once, however deep a recursion
                 totals[place] += cycles
         for place, cycles in totals.items():
-            routine = self.by_routine[place]
-            routine.total += cycles
-            routine.worst = routine.worst.or_worse(cycles, frame)
+            self.by_routine[place].total += cycles
+        self._note_worst(self._play.add(frame, totals))
         self.by_path.update(self._spent)
         self._spent.clear()
+
+    def _note_worst(self, judged: Iterable[tuple[Frame, Counter[CodeAddress], bool]]) -> None:
+        for frame, totals, is_play in judged:
+            for place, cycles in totals.items() if is_play or not self._play.is_strict else ():
+                routine = self.by_routine[place]
+                routine.worst = routine.worst.or_worse(cycles, frame.number)
 
 
 @dataclass
@@ -98,6 +121,8 @@ class Profile:
     cycles_in_play: int = 0
     busiest: Worst = field(default_factory=Worst)
     vblank: Worst = field(default_factory=Worst)
+    outside: Worst | None = None
+    """Of the frames that are not play, where loads are told apart."""
     lag_frames: dict[str, list[int]] = field(default_factory=dict)
     """By movie."""
 
@@ -117,6 +142,8 @@ class Profile:
         self.cycles_in_play += costs.cycles_in_play
         self.busiest = worse(self.busiest, costs.busiest)
         self.vblank = worse(self.vblank, costs.vblank)
+        if costs.play.is_strict:
+            self.outside = worse(self.outside or Worst(), costs.outside)
         self.lag_frames[movie] = costs.lag_frames
 
 
@@ -124,4 +151,6 @@ def measure(run: Run) -> tuple[Profiler, FrameCosts]:
     probes = Profiler(run), FrameCosts(run)
     with run.attach(*probes):
         run.play()
+    for probe in probes:
+        probe.finish()
     return probes

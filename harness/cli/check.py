@@ -1,5 +1,6 @@
 """Defines `check`."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -20,6 +21,7 @@ def check(ignore: tuple[str, ...], as_json: bool, **named: Any) -> None:
     """Look for bugs that show only on a real console."""
     from harness.analysis.check import check as examine
     from harness.analysis.hazards import addresses_named
+    from harness.analysis.rules import Rules
     from harness.cli.subject import Subject
 
     subject = Subject(**named)
@@ -29,9 +31,16 @@ def check(ignore: tuple[str, ...], as_json: bool, **named: Any) -> None:
         with settings.blame("ignore"):
             ignored |= addresses_named(settings.names("ignore"), subject.build)
 
+    rules = Rules(subject.suite.rules, None, subject.build)
     results = []
     for name, findings in subject.for_each_movie(
-        lambda each: examine(subject.build, each, ignored)
+        # Pins hold for one power-on alone, and would hide what the others do to the clock.
+        lambda each: examine(
+            subject.build,
+            replace(each, actions=()) if subject.suite.is_tolerant else each,
+            ignored,
+            rules,
+        )
     ):
         results.append({"name": name, "findings": [each.as_json() for each in findings]})
         if not as_json:

@@ -64,7 +64,7 @@ def cpu_log(
         raise click.UsageError("Give a movie, --frames or --lines.", click.get_current_context())
     subject = Subject(**named)
     run = Run(subject.build, subject.recording)
-    rows = subject.movie.rows if subject.movie else repeat(Input())
+    rows = repeat(None, len(run.inputs)) if subject.movie else repeat(Input())
     if subject.movie:
         subject.movie.frames_from(from_frame)
     if pc is not None:

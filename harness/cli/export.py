@@ -55,7 +55,8 @@ def export(
     from harness.run import Run
 
     subject = Subject(**named)
-    (movie,), run = subject.movies, Run(subject.build, subject.recording)
+    movie, run = subject.movie, Run(subject.build, subject.recording)
+    assert movie
     run.console.video = True
     renderer = renderer_for(run, subject.suite, overlays, expect)
     wanted = movie.frames_from(from_frame)[:frames:every]

@@ -1,5 +1,6 @@
 """Defines `play`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import click
 from harness.cli.regress import print_result
 from harness.cli.shared import PATH, print_aside
 from harness.cli.viewing import renderer_for, view_options
+from harness.support.errors import HarnessError
 from harness.support.outcome import Outcome
 from harness.support.wording import count, printable
 
@@ -28,8 +30,9 @@ if TYPE_CHECKING:
     "--record",
     type=PATH,
     metavar="FILE",
-    help="Record an .fm2 movie from power-on; in a suite, with its golden.",
+    help="Record an .fm2 movie from the start; in a suite, with its golden.",
 )
+@click.option("--scenario", metavar="NAME", help="Start from this function of scenarios.py.")
 @click.option("--frames", type=click.IntRange(min=1), metavar="N", help="Quit after N frames.")
 @click.option("--pause-at", type=click.IntRange(min=0), metavar="N", help="Open paused at frame N.")
 @view_options
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
 def play(
     target: Path | None,
     record: Path | None,
+    scenario: str | None,
     frames: int | None,
     pause_at: int | None,
     overlays: str | None,
@@ -79,7 +83,20 @@ def play(
     if named["movie"] is None and named["start_offset"] is None:
         named["start_offset"] = FCEUX_START_OFFSET  # so that a new recording plays there too
     subject = Subject(target or ROM, suite=into or suite, **named)
-    run, rom = Run(subject.build, subject.recording, spacing=SPACING), subject.build.rom
+    recording = subject.recording
+    if scenario and subject.recorded and subject.recorded.scenario != scenario:
+        raise HarnessError(f"does not start from the scenario {scenario}", subject.recorded.path)
+    if scenario:
+        recording = replace(
+            recording,
+            start=replace(
+                recording.start, scenario=subject.suite.scenario(scenario, subject.build)
+            ),
+        )
+    if record and recording.actions:
+        print_aside("note", "a recording holds only buttons, so nothing is pinned or written")
+        recording = replace(recording, actions=())
+    run, rom = Run(subject.build, recording, spacing=SPACING), subject.build.rom
     run.console.video, run.console.audio = True, not mute
     renderer = renderer_for(run, subject.suite, overlays, expect)
     if subject.movie:

@@ -36,7 +36,7 @@ def profile(speedscope: Path | None, top: int, as_json: bool, **named: Any) -> N
         measured.add(name, *probes)
     code, several = subject.build.code, len(measured.lag_frames) > 1
     if speedscope:
-        title = subject.movie.path if subject.movie else subject.target.resolve()
+        title = subject.recorded.path if subject.recorded else subject.target.resolve()
         write_speedscope(measured, code, title.name, speedscope)
 
     def worst_json(worst: "Worst") -> dict[str, Any]:
@@ -62,6 +62,8 @@ def profile(speedscope: Path | None, top: int, as_json: bool, **named: Any) -> N
             lag_frames=[frame for frames in measured.lag_frames.values() for frame in frames],
             lag_frames_by_movie=measured.lag_frames,
             busiest=worst_json(measured.busiest),
+            frames_outside_play=measured.frames - measured.frames_in_play,
+            busiest_outside_play=measured.outside and worst_json(measured.outside),
             vblank=worst_json(measured.vblank),
             routines=listed,
         )
@@ -69,7 +71,8 @@ def profile(speedscope: Path | None, top: int, as_json: bool, **named: Any) -> N
     click.echo(f"{'total':>12} {'self':>12} {'calls':>9} {'worst':>7} {'in frame':>8}  routine")
     for place, each in routines[:top]:
         cycles, frame, movie = each.worst
-        figures = f"{each.total:12,} {each.own:12,} {each.calls:9,} {cycles:7,} {frame!s:>8}"
+        when = "-" if frame is None else frame
+        figures = f"{each.total:12,} {each.own:12,} {each.calls:9,} {cycles:7,} {when:>8}"
         where = f" (worst in {movie})" if several and movie else ""
         click.echo(printable(f"{figures}  {code.routine_name(place)}{where}"))
     if len(routines) > top:
@@ -87,10 +90,13 @@ def _frame_summary(measured: "Profile", several: bool) -> Iterator[str]:
         return f"{found.cycles:,} of {of:,} cycles at worst, in frame {place(*found[1:])}"
 
     start_up = measured.frames - measured.frames_in_play
-    yield f"frames: {measured.frames:,}, of which {start_up:,} start the game up"
+    others = "are start-up, loads and fades" if measured.outside else "start the game up"
+    yield f"frames: {measured.frames:,}, of which {start_up:,} {others}"
     if measured.busiest.cycles:
         mean = measured.cycles_in_play // measured.frames_in_play
         yield f"work:   {worst(measured.busiest, FRAME_CYCLES)}; {mean:,} on average"
+    if measured.outside and measured.outside.cycles:
+        yield f"apart:  {worst(measured.outside, FRAME_CYCLES)}"
     yield f"vblank: {worst(measured.vblank, VBLANK_CYCLES) if measured.vblank.cycles else 'unused'}"
     lag = [place(frame, movie) for movie, frames in measured.lag_frames.items() for frame in frames]
     listed = ", ".join(lag[:MOST_LAG_FRAMES_LISTED]) + ", ..." * (len(lag) > MOST_LAG_FRAMES_LISTED)

@@ -37,6 +37,11 @@ def _parse_shard(_context: click.Context, _option: click.Parameter, text: str) -
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.argument("names", metavar="[NAME]...", type=PATH, nargs=-1)
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
+@click.option(
+    "--retime",
+    is_flag=True,
+    help="Update, and rewrite tolerant movies with this build's timing, for other emulators.",
+)
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML.")
 @html_option
 @click.option(
@@ -57,6 +62,7 @@ def regress(
     folder: Path,
     names: tuple[Path, ...],
     update: bool,
+    retime: bool,
     junit: Path | None,
     html: Path | None,
     jobs: int | None,
@@ -71,7 +77,9 @@ def regress(
 
     whole = load_suite(folder)
     suite, build = (only(whole, names) if names else whole).shard(*shard), whole.build()
-    traces = {path.resolve() for case in whole.cases for path in (case.golden, case.actual)}
+    if retime and not whole.is_tolerant:
+        raise HarnessError('--retime is for suites with timing = "tolerant"', folder)
+    traces = {path.resolve() for case in whole.cases for path in case.written}
     for path, suffix in ((junit, ".xml"), (html, ".html")):
         if path:
             check_output(path, suffix, build.sources)
@@ -88,7 +96,8 @@ def regress(
     running = run_suite(
         suite,
         build,
-        update=update,
+        update=update or retime,
+        retime=retime,
         keep_actual=True,
         jobs=jobs or usable_cores(),
         watchers=watchers,

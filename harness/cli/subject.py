@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from harness.movies import Movie
 from harness.run import Recording
 from harness.suites import Suite, load_suite, suite_for
 from harness.suites.folder import find_movie
+from harness.suites.replay import as_replayed
 from harness.support.errors import HarnessError
 from harness.support.output import check_output
 from harness.support.parallel import in_parallel, usable_cores
@@ -36,13 +38,19 @@ class Subject:
         self.target, self._start_offset = target, start_offset
         self.suite = suite = (suite or suite_for(target)).using(layout, symbols)
         self.build = Build(suite.rom, None if watch else suite.layout, suite.symbols, watch)
-        self.movie = suite.movie(find_movie(target, movie), start_offset) if movie else None
+        self.recorded = suite.movie(find_movie(target, movie), start_offset) if movie else None
+        """The named movie, as its file has it."""
+
+    @cached_property
+    def movie(self) -> Movie | None:
+        """Gives it with the timing that `regress` would."""
+        return as_replayed(self.suite, self.build, self.recorded) if self.recorded else None
 
     @property
     def movies(self) -> list[Movie]:
         """Gives the movie that was named, or else all of the suite's."""
-        if self.movie:
-            return [self.movie]
+        if self.recorded:
+            return [self.recorded]
         if not self.target.is_dir():
             raise HarnessError("give a movie after the ROM, or a suite's folder", self.target)
         paths = [case.movie for case in load_suite(self.target).cases if case.movie]
@@ -52,15 +60,15 @@ class Subject:
     def recording(self) -> Recording:
         """Gives the named movie's, or else one with no input yet."""
         if self.movie:
-            return self.suite.recording(self.movie)
+            return self.suite.recording(self.movie, self.build)
         return Recording(replace(self.suite.start, offset=self._start_offset or 0))
 
     @property
     def notes(self) -> list[str]:
         """Gives none in a suite, whose movies are meant to outlive the build they were made on."""
-        if self.movie is None or self.target.is_dir():
+        if self.recorded is None or self.target.is_dir():
             return []
-        return self.movie.notes(self.build.cartridge, self.target)
+        return self.recorded.notes(self.build.cartridge, self.target)
 
     def check_output(self, path: Path, suffix: str, *inputs: Path | None) -> None:
         check_output(path, suffix, [*self.build.sources, *inputs])
@@ -69,7 +77,13 @@ class Subject:
         self, analyse: Callable[[Recording], Answer]
     ) -> Iterator[tuple[str, Answer]]:
         """Gives each movie's name and answer, from all cores."""
+
+        def answer(movie: Movie) -> Answer:
+            return analyse(
+                self.suite.recording(as_replayed(self.suite, self.build, movie), self.build)
+            )
+
         movies = self.movies
-        answers = in_parallel(analyse, list(map(self.suite.recording, movies)), usable_cores())
+        answers = in_parallel(answer, movies, usable_cores())
         click.get_current_context().with_resource(closing(answers))
         return zip([movie.path.stem for movie in movies], answers, strict=True)

@@ -32,19 +32,23 @@ from harness.support.wording import count, printable
 def trace(output: Path, as_json: bool, **named: Any) -> None:
     """Replay a movie and write what changed in each frame. With no layout, that is of all RAM."""
     from harness.cli.subject import Subject
-    from harness.run import Run
-    from harness.traces import TRACE_SUFFIX, trace_of, write_trace
+    from harness.suites.replay import Replay, golden_of
+    from harness.traces import TRACE_SUFFIX, write_trace
 
     if named["watch"] and named["layout"]:
         raise click.UsageError("Give --layout or --watch, not both.", click.get_current_context())
     subject = Subject(**named)
     subject.check_output(output, TRACE_SUFFIX)
-    stream = trace_of(Run(subject.build, subject.recording))
-    write_trace(stream, output)
+    assert subject.recorded
+    replay = Replay.of(subject.suite, subject.build, subject.recorded, golden_of(subject.recorded))
+    write_trace(stream := replay.trace(), output)
 
-    frames, lag_frames = stream.frames, stream.lag_frames
+    frames = replay.run.frame
+    lag_frames = max(frames - stream.frames, stream.lag_frames)
     summary = count(frames, "frame") + f" ({count(lag_frames, 'lag frame')})" * bool(lag_frames)
-    print_written(output, summary, subject.notes, as_json, frames=frames, lag_frames=lag_frames)
+    print_written(
+        output, summary, subject.notes + replay.notes, as_json, frames=frames, lag_frames=lag_frames
+    )
 
 
 @click.command("trace-diff")

@@ -20,7 +20,9 @@ class _Steps(Probe):
     steps = True
 
 
-def log_lines(run: Run, rows: Iterable[Input], first: int, frames: int | None) -> Iterator[str]:
+def log_lines(
+    run: Run, rows: Iterable[Input | None], first: int, frames: int | None
+) -> Iterator[str]:
     """Logs `frames` frames from `first` on. A crash is raised after the lines that led to it."""
     played = map(run.advance, rows)
     for _ in islice(played, first):

@@ -5,14 +5,16 @@ from typing import Any, Self
 
 from construct import ConstructError
 
-from emu import CallResult, Chips, Console, CycleLimitError, PowerOn
+from emu import Button, CallResult, Chips, Console, CycleLimitError, PowerOn
 from harness.game.build import Build
+from harness.game.input_log import InputLog, LoggedConsole
 from harness.game.layouts import Column, Layout, column_at
 from harness.game.layouts.adapters import Construct
 from harness.game.layouts.ram import MemoryStream, check_board_has, check_in_ram
 from harness.game.symbols import Symbol, Symbols
 from harness.game.symbols.banks import addresses_of, is_at
 from harness.game.tables import TableView
+from harness.movies.buttons import parse_pad
 from harness.support.errors import HarnessError
 from harness.support.wording import unknown
 
@@ -37,6 +39,7 @@ class Game:
         self.symbols = symbols
         self.layout = layout or Layout()
         self.layout.check_fits(console.cartridge)
+        self._holds = InputLog()  # for a console that keeps no log itself
 
     @classmethod
     def open(
@@ -55,7 +58,7 @@ class Game:
         )
         if build.symbols.missing_reason:
             raise HarnessError(build.symbols.missing_reason, build.rom)
-        console = Console(build.cartridge, video=video, power_on=power_on, chips=chips)
+        console = LoggedConsole(build.cartridge, video=video, power_on=power_on, chips=chips)
         return cls(console, build.symbols, build.layout)
 
     def __getitem__(self, name: str) -> int:
@@ -92,6 +95,16 @@ class Game:
         check_in_ram(symbol, len(data))
         self.console.memory[symbol.value : symbol.value + len(data)] = data
 
+    def hold(self, buttons: Button | int | str, frames: int = 1, *, port: int = 0) -> None:
+        """Holds exactly these buttons for some frames, and then lets go of all on that pad."""
+        self._press(parse_pad(buttons) if isinstance(buttons, str) else buttons, port)
+        self.console.run_frames(frames)
+        self._press(0, port)
+
+    def save_movie(self, path: Path | str) -> None:
+        """Writes the input since power-on as an .fm2. It warns if that does not lead to now."""
+        self._log.write_movie(self.console, Path(path))
+
     def call(
         self,
         routine: str,
@@ -123,6 +136,14 @@ class Game:
                     return cycles
         except CycleLimitError:
             raise CycleLimitError(f"{label} was not reached in {max_cycles} cycles") from None
+
+    @property
+    def _log(self) -> InputLog:
+        return self.console.log if isinstance(self.console, LoggedConsole) else self._holds
+
+    def _press(self, buttons: int, port: int) -> None:
+        self.console.set_buttons(buttons, port)
+        self._log.note_press(self.console, buttons, port)
 
     def _label(self, name: str) -> Symbol:
         label = self.symbols[name]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.movies.bk2 import read_bk2
 from harness.movies.fm2 import read_fm2
-from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie
+from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, MOVIE_SUFFIX, Input, Movie
 from harness.movies.recorder import Recorder, write_movie
 from harness.support.errors import HarnessError
 from harness.support.text import check_size, open_input
@@ -21,7 +21,6 @@ __all__ = [
     "write_movie",
 ]
 
-MOVIE_SUFFIX = ".fm2"
 OTHER_MOVIE_SUFFIXES = (".mmo", ".bk2")
 """Mesen's, which `load_movie` refuses, and BizHawk's."""
 LARGEST_FILE = 512 << 20

@@ -14,6 +14,7 @@ from functools import lru_cache
 from itertools import count, islice
 from pathlib import Path
 
+from harness.movies.actions import Action, parse_action
 from harness.movies.movie import FCEUX_START_OFFSET, MAX_START_OFFSET, Input, Movie, all_rows
 from harness.support.errors import HarnessError
 from harness.support.text import MAX_LINE_LENGTH, open_input, read_lines
@@ -22,6 +23,7 @@ from harness.support.wording import excerpt
 RESET, POWER = 1, 2
 RAM_FILLS = ("fceux", "ones", "zeros", "random")  # by RAMInitOption
 OFFSET_KEY = "startOffset"  # ours; FCEUX passes over keys that it does not know
+SCENARIO_KEY, ACTION_KEY = "scenario", "action"  # ours too
 FCEUX_KEY = "NewPPU"  # FCEUX always writes it, and we never do
 NO_DEVICE, PAD, ZAPPER = 0, 1, 2
 
@@ -41,7 +43,7 @@ KEYS_READ = {
         *SAVED_DATA,
         *HARDWARE,
         *(OFFSET_KEY, FCEUX_KEY, "binary", "length", "port0", "port1"),
-        *("RAMInitOption", "RAMInitSeed"),
+        *("RAMInitOption", "RAMInitSeed", SCENARIO_KEY, ACTION_KEY),
     )
 }
 
@@ -53,6 +55,7 @@ TEXT_ROW = re.compile(r"\| *(\d{0,9}) *\|([^|]{8}|)\|([^|]{8}|)\|\|?")
 class Header:
     path: Path
     entries: dict[str, tuple[int, str]]  # key: line number, value
+    actions: list[Action]
 
     def number(self, key: str, default: int = 0) -> int:
         if key not in self.entries:
@@ -85,7 +88,13 @@ def read_fm2(path: Path) -> Movie:
         rom_hashes=frozenset(filter(None, [_checksum(header)])),
         start_offset=_start_offset(header),
         states_offset=OFFSET_KEY in header.entries,
+        scenario=_scenario(header),
+        actions=tuple(header.actions),
     )
+
+
+def is_binary(path: Path) -> bool:
+    return _binary_header(path) is not None
 
 
 def _binary_header(path: Path) -> bytes | None:
@@ -100,6 +109,7 @@ def _binary_header(path: Path) -> bytes | None:
 
 def _read_header(path: Path, lines: Iterable[tuple[int, str]]) -> Header:
     entries: dict[str, tuple[int, str]] = {}
+    actions = []
     for number, line in lines:
         words = line.split()
         if not words:
@@ -118,13 +128,15 @@ def _read_header(path: Path, lines: Iterable[tuple[int, str]]) -> Header:
         known = KEYS_READ.get(key.lower())
         if known and key != known:
             warnings.warn(f"{path}: line {number}: ignoring {key}; write {known}", stacklevel=1)
+        elif key == ACTION_KEY:
+            actions.append(parse_action(value, path, f"line {number}"))
         elif known and key in entries and entries[key][1] != value:
             cause = f"{key} was given another value on line {entries[key][0]}"
             raise HarnessError(cause, path, f"line {number}")
         entries[key] = number, value
     if not entries:
         raise HarnessError("the file is empty", path)
-    return Header(path, entries)
+    return Header(path, entries, actions)
 
 
 def _refuse_unsupported(header: Header) -> None:
@@ -155,6 +167,15 @@ def _start_offset(header: Header) -> int:
     if abs(offset) > MAX_START_OFFSET:
         raise header.error(OFFSET_KEY, f"{OFFSET_KEY} must be within {MAX_START_OFFSET} of 0")
     return offset
+
+
+def _scenario(header: Header) -> str | None:
+    if SCENARIO_KEY not in header.entries:
+        return None
+    _, name = header.entries[SCENARIO_KEY]
+    if not name.isidentifier():
+        raise header.error(SCENARIO_KEY, f"a scenario is a function's name, not {excerpt(name)}")
+    return name
 
 
 def _checksum(header: Header) -> bytes | None:

@@ -1,17 +1,21 @@
 """Holds a movie, whichever kind of file it came from."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from xxhash import xxh3_64_hexdigest
+
 from emu import Cartridge
+from harness.movies.actions import Action
 from harness.support.errors import HarnessError
 from harness.support.text import open_input
 
+MOVIE_SUFFIX = ".fm2"
 FCEUX_START_OFFSET = 1
 MAX_START_OFFSET = 600
 MAX_FRAMES = 21_000_000  # four days
@@ -42,6 +46,12 @@ def all_rows(rows: Iterable[Input], path: Path) -> tuple[Input, ...]:
     return read
 
 
+def digest_of(rows: Sequence[Input]) -> str:
+    """Tells one input from another. It begins with the length, so a prefix can be recognised."""
+    packed = {row: bytes(row) for row in set(rows)}
+    return f"{len(rows)}:{xxh3_64_hexdigest(b''.join([packed[row] for row in rows]))}"
+
+
 @dataclass(frozen=True)
 class Movie:
     path: Path
@@ -54,6 +64,14 @@ class Movie:
     start_offset: int = 0
     states_offset: bool = False
     """Whether the file gives that, or it only follows from which emulator wrote the file."""
+    scenario: str | None = None
+    actions: tuple[Action, ...] = ()
+    update_frames: Sequence[int] | None = None
+    """The frame in which each update ends, once a tolerant replay has retimed the movie."""
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.rows)
 
     def starting_at(self, start_offset: int | None) -> "Movie":
         return self if start_offset is None else replace(self, start_offset=start_offset)

@@ -6,24 +6,50 @@ import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
 from emu import Console
-from harness.movies.fm2 import OFFSET_KEY, PAD, RAM_FILLS, commands_of
-from harness.movies.movie import Input
+from harness.movies.actions import Action
+from harness.movies.fm2 import ACTION_KEY, OFFSET_KEY, PAD, RAM_FILLS, SCENARIO_KEY, commands_of
+from harness.movies.movie import MOVIE_SUFFIX, Input, Movie
 from harness.support.errors import HarnessError
 from harness.support.output import check_output, replacing_binary, writing
+from harness.support.text import read_lines
 
 PAD_LETTERS = "RLDUTSBA"
 FCEUX_VERSION = 20605  # the release whose dialect this is
 
 
+def check_movie_name(path: Path) -> None:
+    """Keeps a script's slip from replacing a ROM or a source."""
+    if path.suffix.lower() != MOVIE_SUFFIX:
+        raise HarnessError(f"a movie's name must end in {MOVIE_SUFFIX}", path)
+
+
 def write_movie(
-    path: Path, console: Console, rom_name: str, start_offset: int, rows: Iterable[Input]
+    path: Path,
+    console: Console,
+    rom_name: str,
+    start_offset: int,
+    rows: Iterable[Input],
+    scenario: str | None = None,
+    actions: Iterable[Action] = (),
 ) -> None:
     with replacing_binary(path) as stream:
-        stream.write(_header(console, rom_name, start_offset))
+        stream.write(_header(console, rom_name, start_offset, scenario))
+        stream.writelines(f"{ACTION_KEY} {action}\n".encode() for action in actions)
+        stream.writelines(map(_line, rows))
+
+
+def replace_rows(movie: Movie, console: Console, rows: Iterable[Input]) -> None:
+    """Gives a movie's file other rows and this ROM's checksum. Its other lines are kept."""
+    lines = (line.strip() for _, line in read_lines(movie.path))
+    header = takewhile(lambda line: line[:1] != "|", lines)
+    kept = [line for line in header if line and line.split()[0] not in ("length", "romChecksum")]
+    with replacing_binary(movie.path) as stream:
+        stream.write("\n".join([*kept, f"romChecksum {_checksum(console)}\n"]).encode())
         stream.writelines(map(_line, rows))
 
 
@@ -33,11 +59,18 @@ class Recorder:
     A file that it replaces is kept as `older`, so that running a command again costs no take.
     """
 
-    def __init__(self, path: Path, console: Console, rom_name: str, start_offset: int = 0) -> None:
+    def __init__(
+        self,
+        path: Path,
+        console: Console,
+        rom_name: str,
+        start_offset: int = 0,
+        scenario: str | None = None,
+    ) -> None:
         self.path = path
         self.older: Path | None = None
         self.can_cut = path.is_file() or not path.exists()  # as a pipe is not
-        header = _header(console, rom_name, start_offset)
+        header = _header(console, rom_name, start_offset, scenario)
         self._header_size, self._frames = len(header), 0
         if self.can_cut:
             with replacing_binary(path) as stream:
@@ -86,14 +119,18 @@ def _keep_older(path: Path) -> Path | None:
     return copy
 
 
-def _header(console: Console, rom_name: str, start_offset: int) -> bytes:
+def _checksum(console: Console) -> str:
+    return f"base64:{base64.b64encode(console.cartridge.md5).decode()}"
+
+
+def _header(console: Console, rom_name: str, start_offset: int, scenario: str | None) -> bytes:
     header = {
         "version": 3,
         "emuVersion": FCEUX_VERSION,
         "rerecordCount": 0,
         "palFlag": 0,
         "romFilename": " ".join(rom_name.split()),
-        "romChecksum": f"base64:{base64.b64encode(console.cartridge.md5).decode()}",
+        "romChecksum": _checksum(console),
         "guid": str(uuid.uuid4()).upper(),
         "fourscore": 0,
         "port0": PAD,
@@ -102,7 +139,7 @@ def _header(console: Console, rom_name: str, start_offset: int) -> bytes:
         "RAMInitOption": RAM_FILLS.index(console.power_on.ram),
         "RAMInitSeed": console.power_on.seed,
         OFFSET_KEY: start_offset,
-    }
+    } | ({SCENARIO_KEY: scenario} if scenario else {})
     return "".join(f"{key} {value}\n" for key, value in header.items()).encode(errors="replace")
 
 

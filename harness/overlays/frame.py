@@ -13,7 +13,7 @@ from harness.run import Frame, Probe, Run
 from harness.support.errors import HarnessError
 from harness.traces import Difference
 from harness.traces.cells import header_of
-from harness.traces.diff import diff_snapshots
+from harness.traces.differences import diff_snapshots
 from harness.traces.snapshots import SnapshotState, TraceSnapshots, snapshot_of
 from harness.traces.trace import SlotId, Snapshot
 
@@ -65,7 +65,7 @@ class LatestUpdate(Probe):
             run.sampler.by_address(sample) if sample else run.console.memory, layout
         )
         frame = OverlayFrame(values, bool(sample), boxes_in(values, layout))
-        if not (golden and sample and (expected := golden.at(number))):
+        if not (golden and sample and (expected := golden.in_frame(number, run.update_frames))):
             return frame
         return replace(
             frame,

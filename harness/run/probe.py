@@ -23,6 +23,8 @@ class Frame(NamedTuple):
     """Those of every kind that any probe asked for."""
     work: int = 0
     """The cycles that were not spent waiting, if any probe uses the monitor."""
+    loop: str = ""
+    """The name of the label at which the sample was read."""
 
     @property
     def restarts(self) -> bool:

@@ -1,10 +1,14 @@
 """Holds all that decides, besides the ROM, where a run leads. It is plain data."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from emu import Cartridge, Chips, Console, PowerOn
+from harness.game.build import Build
 from harness.movies import Input, Movie
+from harness.movies.actions import Action
+from harness.run.scenarios import Scenario
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,14 @@ class Start:
     offset: int = 0
     """Rows for which the console stands still after power-on or reset; if negative, frames that
     it runs before the first. FCEUX, for one, takes a frame longer to reach its first vblank."""
+    scenario: Scenario | None = None
+
+    def switch_on(self, build: Build) -> Console:
+        """Gives the console as it stands before the first row."""
+        console = self.console(build.cartridge)
+        if self.scenario:
+            self.scenario.set_up(console, build)
+        return console
 
     def console(self, cartridge: Cartridge, video: bool = False, audio: bool = False) -> Console:
         return Console(cartridge, video, audio, power_on=self.power_on, chips=self.chips)
@@ -26,7 +38,8 @@ class Start:
         settings = asdict(self.power_on)
         settings |= {key: value for key, value in asdict(self.chips).items() if value != usual[key]}
         settings |= {"start-offset": self.offset} if self.offset else {}
-        return " ".join(f"{key}={value}" for key, value in settings.items()).lower()
+        words = " ".join(f"{key}={value}" for key, value in settings.items()).lower()
+        return f"{words} scenario={self.scenario.name}" if self.scenario else words
 
 
 @dataclass(frozen=True)
@@ -36,11 +49,15 @@ class Recording:
     """Row k is held during frame k."""
     file: Path | None = field(default=None, compare=False)
     """Where it came from, for messages."""
+    actions: tuple[Action, ...] = ()
+    update_frames: Sequence[int] | None = field(default=None, compare=False)
+    """The frame in which each update ends, as far as is known; or None if timing is exact."""
 
     @staticmethod
-    def of(movie: Movie, usual: Start) -> "Recording":
+    def of(movie: Movie, usual: Start, scenario: Scenario | None = None) -> "Recording":
         """Starts a movie as it says itself, and otherwise in the usual way."""
         power_on = usual.power_on
         if movie.ram:
             power_on = replace(power_on, ram=movie.ram, seed=movie.seed)
-        return Recording(Start(power_on, usual.chips, movie.start_offset), movie.rows, movie.path)
+        start = Start(power_on, usual.chips, movie.start_offset, scenario)
+        return Recording(start, movie.rows, movie.path, movie.actions, movie.update_frames)

@@ -1,18 +1,22 @@
 """Runs a recording a frame at a time, forwards or from any earlier frame."""
 
+from array import array
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
 
-from emu import Console, EventKind, JamError, Monitor
+from emu import Console, CycleLimitError, EventKind, JamError, Monitor
 from harness.game.build import Build
 from harness.game.symbols.banks import on_reaching
 from harness.movies import Input
+from harness.movies.actions import Action, Kind, by_frame
 from harness.movies.movie import interned
 from harness.run.checkpoints import Checkpoint, Checkpoints
 from harness.run.probe import Frame, Probe
 from harness.run.recording import Recording
 from harness.run.sampler import Sampler
-from harness.support.errors import CrashError
+from harness.support.errors import CrashError, HarnessError
 from harness.support.parallel import stop_if_abandoned
 
 SPACING = 128  # frames between checkpoints; replaying so many takes a few hundredths of a second
@@ -41,14 +45,23 @@ class Run:
         """
         self.build, self.start, self.file = build, recording.start, recording.file
         self.inputs = list(recording.inputs)
-        self.console = console or recording.start.console(build.cartridge)
+        self.console = console or recording.start.switch_on(build)
         self.sampler = sampler or Sampler.of(build.layout)
-        self.label = build.layout.sample_at if build.layout else None
+        self.loops = build.layout.loops if build.layout else ()
+        self.loop = ""
+        """The name of the one that the game reached last."""
+        self.update_frames = (
+            None if recording.update_frames is None else array("i", recording.update_frames)
+        )
+        self.samples_updates = bool(self.loops) or self.update_frames is not None
+        """Whether RAM is sampled as an update ends, and not as each frame does. Where timing is
+        tolerant and no loop is named, an update ends at a frame's first pad read."""
+        self._actions = by_frame(recording.actions)
         self.checkpoints = Checkpoints(spacing or SPACING)
         self._is_shared = spacing is None
         self.monitor: Monitor | None = None
         self.frame = 0
-        self.rows_to_wait = self.start.offset
+        self.rows_to_wait = 0 if self.start.scenario else self.start.offset
         self.sample: bytes | None = None
         """The latest in the frame under way."""
         self._sampled_at = self._busy = 0
@@ -61,7 +74,8 @@ class Run:
 
     @property
     def recording(self) -> Recording:
-        return Recording(self.start, tuple(self.inputs), self.file)
+        actions = tuple(chain.from_iterable(self._actions.values()))
+        return Recording(self.start, tuple(self.inputs), self.file, actions, self.update_frames)
 
     @property
     def earliest(self) -> int:
@@ -83,7 +97,8 @@ class Run:
     def advance(self, row: Input | None = None) -> Frame:
         """Runs one frame: of the input, or of a row that replaces the input from here on."""
         if row is not None:
-            self.cut(self.frame)
+            if self.frame < len(self.inputs):
+                self.cut(self.frame)
             self.inputs.append(interned(row))
         row = self.inputs[self.frame]
         try:
@@ -91,7 +106,20 @@ class Run:
         except CrashError:
             self._report(row)
             raise
-        return self.end_frame(row)
+        return self.end_frame(self.inputs[self.frame])
+
+    def act(self, kind: Kind, target: int, data: bytes) -> None:
+        """Does something to the console from a hook, and makes it part of the recording."""
+        action = Action(self.frame, self.console.cycle, kind, target, data)
+        self._actions.setdefault(self.frame, []).append(action)
+        self._perform(action)
+
+    def correct_row(self, row: Input) -> None:
+        """Replaces the buttons of the frame under way, from a hook, before the game reads any."""
+        self.inputs[self.frame] = interned(
+            self.inputs[self.frame]._replace(pad1=row.pad1, pad2=row.pad2)
+        )
+        self.press(Input(row.pad1, row.pad2))
 
     def press(self, row: Input) -> None:
         """Does to the console what a row says, as its frame begins."""
@@ -106,22 +134,27 @@ class Run:
 
     def end_frame(self, row: Input) -> Frame:
         """Accounts for a frame that has run. Only one who runs the console itself calls this."""
-        if self.label is None:
+        if not self.samples_updates:
             self._take_sample()
         frame = self._report(row)
         self.frame += 1
         return frame
 
+    def read_sample(self) -> bytes:
+        """Is for a probe that needs the update's sample at once, in `on_update`."""
+        self.sample = self.sampler.read(self._memory)
+        return self.sample
+
     def has_updated(self, frame: Frame) -> bool:
         """Says whether a frame reached `sample_at`; or if there is none, read a pad."""
-        if self.label:
+        if self.samples_updates:
             return frame.sample is not None
         return any(event.kind == EventKind.PAD_READ for event in frame.events)
 
     @property
     def update_kinds(self) -> set[EventKind]:
         """Gives the events that a probe must ask for, if it is to use `has_updated`."""
-        return set() if self.label else {EventKind.PAD_READ}
+        return set() if self.samples_updates else {EventKind.PAD_READ}
 
     # Watching
 
@@ -175,6 +208,8 @@ class Run:
 
     def cut(self, frames: int) -> None:
         """Keeps only so many rows of the input."""
+        if frames < len(self.inputs):
+            self._actions = {at: each for at, each in self._actions.items() if at < frames}
         del self.inputs[frames:]
         self.checkpoints.drop_after(frames)
 
@@ -195,6 +230,7 @@ class Run:
         """Takes up another run where it stood. A state that the console refuses changes nothing."""
         self._restore(checkpoint)
         self.start, self.inputs = recording.start, list(recording.inputs)
+        self._actions = by_frame(recording.actions)
         self.checkpoints.drop_after(-1)
         self._watch()
 
@@ -209,13 +245,32 @@ class Run:
             self.press(row)
         wait = self.start.offset if row.reset or row.power else self.rows_to_wait
         self.rows_to_wait = max(wait - 1, 0)
-        if wait <= 0:
-            try:
+        try:
+            if self.frame in self._actions:
+                self._run_with_actions(self.console.frame + max(1 - wait, 0))
+            elif wait <= 0:
                 self.console.run_frames(1 - wait)
-            except JamError as error:
-                self.has_crashed = True
-                cause = f"the game crashed: {error}"
-                raise CrashError(cause, self.file or self.build.rom, self.frame) from error
+        except JamError as error:
+            self.has_crashed = True
+            cause = f"the game crashed: {error}"
+            raise CrashError(cause, self.file or self.build.rom, self.frame) from error
+
+    def _run_with_actions(self, end: int) -> None:
+        console = self.console
+        for action in self._actions[self.frame]:
+            while console.cycle < action.cycle and console.frame < end:
+                console.run_to_cycle(action.cycle)
+            try:
+                self._perform(action)
+            except (ValueError, IndexError, CycleLimitError) as error:
+                raise HarnessError(str(error), self.file, f"frame {self.frame}") from error
+        self.rows_to_wait += max(console.frame - end, 0)  # a call can take several frames
+        console.run_frames(max(end - console.frame, 0))
+
+    def _perform(self, action: Action) -> None:
+        action.perform(self.console)
+        if action.kind == Kind.PRESS:
+            self._held = None
 
     def _report(self, row: Input) -> Frame:
         sample, self.sample = self.sample, None
@@ -223,23 +278,30 @@ class Run:
             events, monitor.events = monitor.events, []
             before, self._busy = self._busy, self.console.cycle - monitor.waited
             work = max(self._busy - before, 0)
-            frame = Frame(self.frame, row, sample, self._sampled_at, events, work)
+            frame = Frame(self.frame, row, sample, self._sampled_at, events, work, self.loop)
         else:
-            frame = Frame(self.frame, row, sample, self._sampled_at)
+            frame = Frame(self.frame, row, sample, self._sampled_at, (), 0, self.loop)
         for probe in self._probes:
             probe.on_frame(frame)
         return frame
 
-    def _take_sample(self) -> None:
+    def _take_sample(self, loop: str = "") -> None:
+        self.loop, self.sample = loop, None
         for probe in self._probes:
             probe.on_update()
-        self.sample, self._sampled_at = self.sampler.read(self._memory), self.console.cycle
+        self.sample, self._sampled_at = self.sample or self.read_sample(), self.console.cycle
+
+    def _sample_at_first_read(self) -> None:
+        if self.sample is None:
+            self._take_sample()
 
     def _watch(self) -> None:
         self.close()
         enter, console = self._watches.enter_context, self.console
-        if self.label:
-            enter(on_reaching(console, self.label, self._take_sample))
+        for label in self.loops:
+            enter(on_reaching(console, label, partial(self._take_sample, label.name)))
+        if self.samples_updates and not self.loops:
+            enter(console.on_strobe(self._sample_at_first_read))
         if probes := [probe for probe in self._probes if probe.kinds is not None]:
             self.monitor = enter(
                 console.monitor(

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, distribution
@@ -11,12 +13,15 @@ from string import Template
 
 import tomlkit
 
-from emu import Button
+from emu.hardware import INTERNAL_RAM
 from harness.game.build import Build
 from harness.game.layouts.guess import Entries, guess_entries
 from harness.movies import FCEUX_START_OFFSET, Input, write_movie
-from harness.run import Recording, Run, Start
+from harness.movies.buttons import show_input
+from harness.starter.evidence import Evidence, gather_evidence
+from harness.starter.way_in import Hold, rows_of
 from harness.suites import Suite, load_settings
+from harness.suites.replay import Replay
 from harness.suites.settings import LAYOUT_NAME, SETTINGS_NAME
 from harness.support.errors import HarnessError
 from harness.support.output import replacing, with_folder
@@ -24,19 +29,11 @@ from harness.support.shell import command_line
 from harness.testing.configuration import GOLDENS_FOLDER
 from harness.testing.goldens import Goldens
 from harness.testing.nes import Nes
-from harness.traces import TRACE_SUFFIX, trace_of, write_trace
+from harness.traces import TRACE_SUFFIX, write_trace
 
 WORKFLOW = Path(".github/workflows/nes.yml")
-# Past most title screens, and then a walk and a jump. The template's tests begin the same way.
-SCRIPT = [
-    (0, 120),
-    (Button.START, 5),
-    (0, 120),
-    (Button.RIGHT, 60),
-    (Button.RIGHT | Button.A, 30),
-    (0, 30),
-]
-ROWS = tuple(Input(int(buttons)) for buttons, frames in SCRIPT for _ in range(frames))
+PAD_NAME = re.compile(r"pad|joy|key|button|controller|input", re.IGNORECASE)
+NO_LOOPS = '# sample_at = ["update_done"]\n'
 UNKNOWN_SOURCE = "${{ vars.NES_HARNESS }}"
 
 
@@ -63,39 +60,73 @@ class Starter:
 
 def write_starter(rom: Path, symbols: Path | None, folder: Path) -> Starter:
     build, starter = Build(rom, symbols=symbols), Starter()
-    variables, tables = guess_entries(build.symbols, bool(build.cartridge.prg_ram_size))
+    has_cartridge_ram = bool(build.cartridge.prg_ram_size)
     regress = command_line("regress", PurePosixPath(folder))
     if (folder / SETTINGS_NAME).exists() and not load_settings(folder).rom.samefile(rom):
         raise HarnessError(
             "is for another ROM; choose another folder with --dir", folder / SETTINGS_NAME
         )
 
-    Run(build, Recording(Start(offset=FCEUX_START_OFFSET), ROWS)).play()  # a crash writes nothing
+    evidence = gather_evidence(build)  # first, so that a crash writes nothing
+    holds, moving = evidence.way_in.holds + evidence.way_in.walk, evidence.way_in.moving
+    variables, tables = guess_entries(build.symbols, has_cartridge_ram, moving, evidence.from_clock)
+    if not (variables or tables):
+        variables, tables = guess_entries(build.symbols, has_cartridge_ram)
+        evidence.pins = [] if variables or tables else evidence.pins
 
     paths = {
         key: _relative(path, folder) for key, path in [("rom", rom), ("symbols", symbols)] if path
     }
     profile = command_line("profile", PurePosixPath(folder))
     settings = tomlkit.dumps(paths)
-    starter.fill(
-        folder / SETTINGS_NAME, "suite.toml", regress=regress, profile=profile, paths=settings
-    )
+    timing = "tolerant" if evidence.can_be_tolerant else "exact"
+    replay = tomlkit.dumps({"timing": timing, "pin": evidence.pins})
+    values = {"regress": regress, "profile": profile, "paths": settings, "replay": replay}
+    starter.fill(folder / SETTINGS_NAME, "suite.toml", **values)
     if variables or tables:
         entries = _layout_text(variables, tables)
-        starter.fill(folder / LAYOUT_NAME, "layout.toml", regress=regress, entries=entries)
+        loops = tomlkit.dumps({"sample_at": evidence.loops}) if evidence.loops else NO_LOOPS
+        starter.fill(
+            folder / LAYOUT_NAME, "layout.toml", regress=regress, entries=entries, loops=loops
+        )
     else:
         why = build.symbols.missing_reason or f"{build.symbols.file} names no variable"
         starter.notes.append(f"no layout, so the goldens are of raw RAM: {why}")
     suite = load_settings(folder)
     configured = suite.build()
-    _record(starter, suite, configured)
+    _record(starter, suite, configured, holds)
+    _check_evidence(evidence, configured)
     example = f'nes["{next(iter(variables))}"]' if variables else "nes.memory[0x0030]"
     test = folder / "test_game.py"
     if not os.path.lexists(test):  # its goldens come first, so that it is never without them
-        _record_tests(starter, suite, configured, folder / GOLDENS_FOLDER / test.stem)
-    starter.fill(test, "test_game.py", example=example)
+        _record_tests(starter, suite, configured, folder / GOLDENS_FOLDER / test.stem, holds)
+    starter.fill(test, "test_game.py", example=example, holds=_as_python(holds[:-2]))
     _write_workflow(starter, folder, rom)
     return starter
+
+
+def _check_evidence(evidence: Evidence, build: Build) -> None:
+    """Warns of a suite that would pass whatever became of the play."""
+    way_in, advice = evidence.way_in, "record some play with `nes-harness play DIR --record NAME`"
+    columns = build.layout.columns if build.layout else []
+    watched = {
+        at for c in columns if not PAD_NAME.search(c.name) for span in c.spans for at in span
+    }
+    if way_in.answering.isdisjoint(watched if build.layout else INTERNAL_RAM):
+        doubt = "nothing that the suite watches answers to input where start.fm2 ends"
+        warnings.warn(f"{doubt}; put the player in the layout, and {advice}", stacklevel=1)
+    elif not way_in.is_in_play:
+        doubt = "the d-pad moves nothing smoothly where start.fm2 ends, so that may not be play"
+        warnings.warn(f"{doubt}; {advice}", stacklevel=1)
+
+
+def _as_python(holds: list[Hold]) -> str:
+    return "\n".join(
+        f'    nes.hold("{show_input(Input(buttons))}", frames={frames})'
+        if buttons
+        else f"    nes.run_frames({frames})"
+        for buttons, frames in holds
+    )
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -128,26 +159,31 @@ def _inline(entry: object) -> object:
     return table
 
 
-def _record(starter: Starter, suite: Suite, build: Build) -> None:
+def _record(starter: Starter, suite: Suite, build: Build, holds: list[Hold]) -> None:
     path = suite.folder / "start.fm2"
     if starter.wants(path):
         console = suite.start.console(build.cartridge)
-        write_movie(path, console, build.rom.stem, FCEUX_START_OFFSET, ROWS)
+        write_movie(path, console, build.rom.stem, FCEUX_START_OFFSET, rows_of(holds))
     if starter.wants(golden := path.with_suffix(TRACE_SUFFIX)):
-        write_trace(trace_of(Run(build, suite.recording(suite.movie(path)))), golden)
+        write_trace(Replay.of(suite, build, suite.movie(path), None).trace(), golden)
 
 
-def _record_tests(starter: Starter, suite: Suite, build: Build, folder: Path) -> None:
+def _record_tests(
+    starter: Starter, suite: Suite, build: Build, folder: Path, holds: list[Hold]
+) -> None:
     def played(test: str, steps: int) -> Nes:
         nes = Nes(suite, build, Goldens(folder / test, folder, update=True), suite.folder)
-        for buttons, frames in SCRIPT[:steps]:
-            nes.hold(buttons, frames)
+        for buttons, frames in holds[:steps]:
+            if buttons:
+                nes.hold(buttons, frames)
+            else:
+                nes.run_frames(frames)
         return nes
 
     if starter.wants(folder / "test_the_first_screen.png"):
         played("test_the_first_screen", steps=1).assert_screenshot()
     if starter.wants(folder / f"test_walking_right{TRACE_SUFFIX}"):
-        played("test_walking_right", steps=4).assert_golden()
+        played("test_walking_right", steps=len(holds) - 2).assert_golden()
 
 
 def _write_workflow(starter: Starter, folder: Path, rom: Path) -> None:

@@ -34,6 +34,10 @@ def find_movie(target: Path, given: Path) -> Path:
     return _case_for(given, [case for case in _cases(target) if case.movie], target).movie or given
 
 
+def movie_names(folder: Path) -> list[str]:
+    return [case.name for case in _cases(folder) if case.movie]
+
+
 def only(suite: Suite, given: Sequence[Path]) -> Suite:
     """Narrows a suite to some of its folder's cases, given by name or by their movies' paths."""
     cases = _cases(suite.folder)

@@ -4,22 +4,23 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.analysis.budgets import Budgets, Spending
-from harness.analysis.origins import explain
+from harness.analysis.rules import Rules
 from harness.game.build import Build
 from harness.run import Run
+from harness.suites.checking import check
+from harness.suites.folder import movie_names
+from harness.suites.replay import Replay
 from harness.suites.result import Result
 from harness.suites.suite import Case, Suite
+from harness.suites.updating import Updating, write_retimed
 from harness.support.errors import CrashError, HarnessError
 from harness.support.outcome import Outcome
 from harness.support.parallel import in_parallel
-from harness.support.shell import command_line
-from harness.support.wording import count
-from harness.traces import Diff, compare, is_replaceable, trace_of, write_trace
-from harness.traces.report import describe
+from harness.traces import is_replaceable, read_trace
 
 Watcher = Callable[[Run, Result], AbstractContextManager[object]]
 """Spans one case: it is entered at power-on, and left once the result is filled in."""
@@ -30,17 +31,21 @@ def run_suite(
     build: Build,
     *,
     update: bool = False,
+    retime: bool = False,
     keep_actual: bool = False,
     jobs: int = 1,
     watchers: Sequence[Watcher] = (),
 ) -> Generator[Result, None, None]:
     """Gives the results in order, `jobs` cases running at once.
 
-    Only `update` and `keep_actual` touch files. A fault in the settings, which all cases share,
-    is raised. One in a case is its result.
+    Only `update`, with `retime`, and `keep_actual` touch files. A fault in the settings, which all
+    cases share, is raised. One in a case is its result.
     """
     budgets = Budgets(suite.budgets, build) if suite.budgets else None
-    runner = _Runner(suite, build, budgets, update, keep_actual, watchers)
+    rules = Rules(suite.rules, suite.movies, build)
+    rules.check_movies_exist(movie_names(suite.folder) if rules.goals else ())
+    suite.pins(build)
+    runner = _Runner(suite, build, budgets, rules, update, retime, keep_actual, watchers)
     unmeasured = []
     with closing(in_parallel(runner.run, suite.cases, jobs)) as results:
         for result in results:
@@ -62,7 +67,9 @@ class _Runner:
     suite: Suite
     build: Build
     budgets: Budgets | None
+    rules: Rules
     update: bool
+    retime: bool
     keep_actual: bool
     watchers: Sequence[Watcher]
 
@@ -74,110 +81,76 @@ class _Runner:
         result, started = Result(case), time.perf_counter()
         with ExitStack() as watching:
             try:
-                run = Run(self.build, self.suite.recording(self.suite.movie(case.movie)))
-                for watcher in self.watchers:
-                    watching.enter_context(watcher(run, result))
-                with self.budgets.measuring(run) if self.budgets else nullcontext() as spending:
-                    (self._update if self.update else self._check)(run, result)
-                if spending:
-                    self._hold_to_budgets(result, spending)
+                self._play(case.movie, result, watching)
             except CrashError as error:
                 result.outcome, result.message = Outcome.FAILED, f"{error.place}: {error.cause}"
                 if error.frame:
-                    self._point_at(result, error.frame - 1)
+                    result.point_at(error.frame - 1)
             except HarnessError as error:
                 result.outcome, result.message = Outcome.ERROR, str(error)
             result.seconds = time.perf_counter() - started
         if result.play:
             result.details += ["  to see it:", f"    {result.play}"]
-        if self.keep_actual and result.actual is None:
-            with suppress(OSError):  # one left by an earlier run would now mislead
-                case.actual.unlink()
+        if self.keep_actual:  # one left by an earlier run would now mislead
+            for path, is_new in (
+                (case.actual, result.actual),
+                (case.actual_pictures, result.pictures),
+            ):
+                with suppress(OSError):
+                    if not is_new:
+                        path.unlink()
         return result
 
-    def _check(self, run: Run, result: Result) -> None:
-        case, stream = result.case, trace_of(run)
-        if not case.golden.exists():
-            self._keep(result, lambda path: write_trace(stream, path))
-            for _ in stream.body:  # a crash is the first thing to report
-                pass
-            frames = count(stream.frames, "frame")
-            result.outcome = Outcome.FAILED
-            result.message = f"no golden for these {frames}; --update writes {case.golden.name}"
-            return
-        with compare(case.golden, stream) as comparison:
-            diff = result.diff = comparison.diff
-            result.agreed, result.origin = comparison.agreed, explain(diff, run)
-            why = result.origin.describe() if result.origin else []
-            result.message, *result.details = describe(diff, why)
-            if not diff.same:
-                result.outcome = Outcome.FAILED
-                self._keep(result, comparison.write)
-        if (first := diff.first_frame) is not None:
-            # A movie that is shorter than its golden differs just after its last frame.
-            self._point_at(result, min(first, run.frame - 1), "--expect", case.golden)
-
-    def _keep(self, result: Result, write: Callable[[Path], None]) -> None:
-        actual = result.case.actual
-        try:
-            if self.keep_actual:
-                write(actual)
-                result.actual = actual
-                result.details.append(f"  the obtained trace is in {actual}")
-        except HarnessError as error:
-            if error.file != actual:
-                raise
-            warnings.warn(f"the obtained trace was not kept: {error}", stacklevel=1)
-
-    def _update(self, run: Run, result: Result) -> None:
-        golden, diff = result.case.golden, None
-        if not golden.exists():
-            write_trace(trace_of(run), golden)
-        elif is_replaceable(golden):
-            diff = result.diff = _replace_if_different(run, golden)
-        else:
+    def _play(self, path: Path, result: Result, watching: ExitStack) -> None:
+        suite, golden = self.suite, result.case.golden
+        if self.update and golden.exists() and not is_replaceable(golden):
             cause = "not a trace that this release can read; delete it to have it replaced"
             raise HarnessError(cause, golden)
-        if diff and diff.same:
-            (result.message,) = describe(diff)
-            return
-        result.outcome = Outcome.UPDATED
-        result.message = f"wrote {golden.name}, {count(run.frame, 'frame')}"
-        result.details = [f"  first change: {diff.differences[0]}"] if diff else []
-
-    def _point_at(self, result: Result, frame: int, *options: str | Path) -> None:
-        movie = result.case.movie or ""
-        result.frame = frame
-        result.play = command_line(
-            "play", self.suite.folder, "--movie", movie, *options, "--pause-at", frame
+        is_other_kind = (
+            not self.update
+            and golden.exists()
+            and read_trace(golden).header.by_update != suite.is_tolerant
         )
+        if is_other_kind:  # nothing waits and nothing is pinned, whichever of the two is tolerant
+            suite = replace(suite, is_tolerant=not suite.is_tolerant, replay=None)
+            result.notes.append("this golden is of the other timing; --update converts it")
+        movie = suite.movie(path)
+        replay = Replay.of(suite, self.build, movie, None if is_other_kind else golden)
+        run, result.notes = replay.run, result.notes + replay.notes
+        for watcher in self.watchers:
+            watching.enter_context(watcher(run, result))
+        rules = self.rules.watch(run, result.case.name)
+        with (
+            self.budgets.measuring(run) if self.budgets else nullcontext() as spending,
+            run.attach(rules) if rules else nullcontext(),
+        ):
+            if self.update:
+                Updating(replay, result, rules).write(
+                    lambda: Replay.of(suite, self.build, movie, golden)
+                )
+            else:
+                check(replay, result, self.keep_actual, allows_shifts=not is_other_kind)
+        if self.retime and result.outcome is not Outcome.FAILED:
+            write_retimed(suite, movie, run, result)
+        if spending:
+            _hold_to_budgets(result, spending)
+        if rules:
+            result.fail_for(rules.breaches, run)
+        result.details += [
+            f"  note: {note}" for note in result.notes if f"  {note}" not in result.details
+        ]
 
-    def _hold_to_budgets(self, result: Result, spending: Spending) -> None:
-        """Does so even in an update: a budget is the user's word, which no golden replaces."""
-        if spending.overruns and result.frame is None:
-            self._point_at(result, spending.overruns[0].frame, "--overlays", "cycles")
-        result.overruns = [overrun.message for overrun in spending.overruns]
-        result.unmeasured = spending.unmeasured
-        others = list(result.overruns)
-        if others and result.outcome is not Outcome.FAILED:
-            if result.outcome is Outcome.UPDATED:
-                others.append(result.message)
-            result.outcome, result.message = Outcome.FAILED, others.pop(0)
-        result.details += [f"  also {line}" for line in others]
 
-
-def _replace_if_different(run: Run, golden: Path) -> Diff | None:
-    """Leaves a golden that matches alone, so that a new ROM hash does not touch every one."""
-    with ExitStack() as stack:
-        try:
-            comparison = stack.enter_context(compare(golden, trace_of(run)))
-        except HarnessError as error:
-            if error.file != golden:
-                raise
-            # A damaged golden is just what an update mends, but it has no part worth copying.
-            run.play()
-            write_trace(trace_of(Run(run.build, run.recording)), golden)
-            return None
-        if not comparison.diff.same:
-            comparison.write(golden)
-        return comparison.diff
+def _hold_to_budgets(result: Result, spending: Spending) -> None:
+    """Does so even in an update: a budget is the user's word, which no golden replaces."""
+    if spending.overruns and result.frame is None:
+        result.point_at(spending.overruns[0].frame, "--overlays", "cycles")
+    result.overruns = [overrun.message for overrun in spending.overruns]
+    result.unmeasured = spending.unmeasured
+    result.notes += spending.notes
+    others = list(result.overruns)
+    if others and result.outcome is not Outcome.FAILED:
+        if result.outcome is Outcome.UPDATED:
+            others.append(result.message)
+        result.outcome, result.message = Outcome.FAILED, others.pop(0)
+    result.details += [f"  also {line}" for line in others]

@@ -2,13 +2,19 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from harness.analysis.origins import WriteOrigin
+from harness.analysis.origins import WriteOrigin, explain_bits
+from harness.analysis.rules import Breach
+from harness.run import Run
 from harness.suites.suite import Case
 from harness.support.outcome import Outcome
+from harness.support.shell import command_line
 from harness.traces import Diff, report
 from harness.traces.trace import Agreement
+
+if TYPE_CHECKING:
+    from harness.suites.pictures import Shown
 
 
 @dataclass
@@ -33,6 +39,35 @@ class Result:
     """The first that is wrong; or of a crash, the last that is whole."""
     play: str | None = None
     """A command that opens the window at that frame."""
+    broken: list[str] = field(default_factory=list)
+    """The rules that the replay broke, and the goals that it missed."""
+    timing: list[str] = field(default_factory=list)
+    """What timing has to do with a difference."""
+    pictures: "list[Shown]" = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def point_at(self, frame: int, *options: str | Path) -> None:
+        folder, movie = self.case.golden.parent, self.case.movie or ""
+        self.frame = frame
+        self.play = command_line("play", folder, "--movie", movie, *options, "--pause-at", frame)
+
+    def fail_for(self, breaches: list[Breach], run: Run) -> None:
+        """Puts these first: they are the user's own word for what is wrong."""
+        if not breaches:
+            return
+        first, self.broken = (
+            breaches[0],
+            [f"frame {each.frame}, {each.message}" for each in breaches],
+        )
+        origin = explain_bits(run, first.bits, first.frame) if first.bits else None
+        lines = origin.describe() if origin else []
+        lines += [f"also {message}" for message in self.broken[1:]]
+        lines += [f"also {self.message}"] * (self.outcome is not Outcome.PASSED)
+        self.outcome, self.message = Outcome.FAILED, self.broken[0]
+        self.details = [*(f"  {line}" for line in lines), *self.details]
+        self.origin = self.origin or origin
+        if self.frame is None:
+            self.point_at(first.frame)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -43,5 +78,7 @@ class Result:
             "writer": self.origin.as_json() if self.origin else None,
             "play": self.play,
             "over_budget": self.overruns,
+            "broken_rules": self.broken,
+            "notes": self.timing + self.notes,
             "actual": str(self.actual) if self.actual else None,
         }

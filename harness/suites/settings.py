@@ -1,6 +1,7 @@
 """Reads `suite.toml`, and supplies what it leaves out from the files beside it."""
 
 import os
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +12,7 @@ from harness.run import Start
 from harness.suites.suite import Suite
 from harness.support.errors import HarnessError
 from harness.support.settings import Section, read_settings
+from harness.support.wording import unknown
 
 FORMAT = 1
 SETTINGS_NAME = "suite.toml"
@@ -25,7 +27,12 @@ KEYS = (
     "chips",
     "budgets",
     "check",
+    "replay",
+    "goldens",
+    "rules",
+    "movies",
 )
+TIMINGS = ("exact", "tolerant")
 
 Settings = TypeVar("Settings", PowerOn, Chips)
 
@@ -41,6 +48,14 @@ def load_settings(folder: Path, rom: Path | None = None) -> Suite:
     start_offset = settings.get("start_offset", int)
     if abs(start_offset or 0) > MAX_START_OFFSET:
         raise settings.error(f"must be within {MAX_START_OFFSET} of 0", "start_offset")
+    replay, goldens = settings.section("replay"), settings.section("goldens")
+    replay.allow("timing", "pin")
+    goldens.allow("picture", "sound")
+    timing = replay.require("timing", str).lower() if "timing" in replay.values else "exact"
+    if timing not in TIMINGS:
+        raise replay.error(unknown("timing", timing, TIMINGS), "timing")
+    if timing == "exact" and replay.values.get("pin"):
+        warnings.warn(f'{replay.file}: pin does nothing without timing = "tolerant"', stacklevel=1)
     return Suite(
         folder,
         rom=rom or _named_file(settings, "rom") or _only_rom(folder, files),
@@ -53,6 +68,12 @@ def load_settings(folder: Path, rom: Path | None = None) -> Suite:
         start_offset=start_offset,
         budgets=settings.section("budgets") if settings.get("budgets", dict) else None,
         checks=settings.section("check"),
+        replay=replay,
+        rules=settings.section("rules"),
+        movies=settings.section("movies"),
+        is_tolerant=timing == "tolerant",
+        has_picture=bool(goldens.get("picture", bool)),
+        has_sound=bool(goldens.get("sound", bool)),
     )
 
 

@@ -1,12 +1,19 @@
 """Holds a suite: a game, how to start it, and the movies to play on it."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
+from harness.analysis.hazards import addresses_named
 from harness.game.build import Build
 from harness.movies import Movie, load_movie
 from harness.run import Recording, Start
+from harness.run.pins import Pin
+from harness.run.scenarios import SCENARIOS_NAME, Scenario
+from harness.support.errors import HarnessError
 from harness.support.settings import Section
+
+LARGEST_PIN = 16  # bytes
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,18 @@ class Case:
     def actual(self) -> Path:
         return self.golden.with_name(f"{self.golden.name}.actual")
 
+    @property
+    def references(self) -> Path:
+        return self.golden.with_name(f"{self.golden.name}.png")
+
+    @property
+    def actual_pictures(self) -> Path:
+        return self.actual.with_name(f"{self.actual.name}.png")
+
+    @property
+    def written(self) -> tuple[Path, ...]:
+        return self.golden, self.actual, self.references, self.actual_pictures
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -34,6 +53,12 @@ class Suite:
     """For movies that do not state one. None leaves it to the kind of movie."""
     budgets: Section | None = None
     checks: Section | None = None
+    replay: Section | None = None
+    rules: Section | None = None
+    movies: Section | None = None
+    is_tolerant: bool = False
+    has_picture: bool = False
+    has_sound: bool = False
     cases: tuple[Case, ...] = ()
     is_whole: bool = True
     """Whether those are all the cases of the folder."""
@@ -47,8 +72,33 @@ class Suite:
         movie = movie if movie.states_offset else movie.starting_at(self.start_offset)
         return movie.starting_at(start_offset)
 
-    def recording(self, movie: Movie) -> Recording:
-        return Recording.of(movie, self.start)
+    def recording(self, movie: Movie, build: Build) -> Recording:
+        if (
+            movie.actions
+            and movie.update_frames is None
+            and build.cartridge.md5 not in movie.rom_hashes
+        ):
+            cause = "its action lines name the cycles of another build; run its test again"
+            raise HarnessError(cause, movie.path)
+        return Recording.of(
+            movie, self.start, self.scenario(movie.scenario, build, movie.path.parent)
+        )
+
+    def scenario(
+        self, name: str | None, build: Build, beside: Path | None = None
+    ) -> Scenario | None:
+        """Looks in the suite's folder, and then `beside` a movie."""
+        files = [folder / SCENARIOS_NAME for folder in (self.folder, beside) if folder]
+        file = next(filter(Path.is_file, files), files[0])
+        return Scenario(file, name, self.pins(build)) if name else None
+
+    def pins(self, build: Build) -> tuple[Pin, ...]:
+        section = self.replay
+        if not (self.is_tolerant and section) or section.values.get("pin", []) == []:
+            return ()
+        names = tuple(dict.fromkeys(section.names("pin")))
+        with section.blame("pin"):
+            return _pins(names, build)
 
     @property
     def frame_budget(self) -> int | None:
@@ -62,3 +112,20 @@ class Suite:
         """Deals the cases out in the order of their names. Shards are numbered from 1."""
         cases = self.cases[number - 1 :: shards]
         return replace(self, cases=cases, is_whole=self.is_whole and cases == self.cases)
+
+
+@lru_cache(maxsize=4)  # finding their uses means a search of all the code
+def _pins(names: tuple[str, ...], build: Build) -> tuple[Pin, ...]:
+    pins = []
+    for name in names:
+        addresses = addresses_named([name], build)
+        if len(addresses) > LARGEST_PIN:
+            raise HarnessError(f"{name} has over {LARGEST_PIN} bytes, so it is no clock")
+        pins.append(Pin(name, range(min(addresses), max(addresses) + 1), build))
+    pinned = {address for pin in pins for address in pin.addresses}
+    spans = [
+        span for column in (build.layout.columns if build.layout else ()) for span in column.spans
+    ]
+    if spans and all(map(pinned.issuperset, spans)):
+        raise HarnessError("all that the layout holds is pinned, so nothing could differ")
+    return tuple(pins)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
+from harness.support import pictures
 from harness.support.errors import HarnessError
 from harness.support.output import with_folder
-from harness.testing import screenshots
 from harness.traces import (
     TRACE_SUFFIX,
     Diff,
@@ -25,6 +25,9 @@ from harness.traces import (
 __tracebackhide__ = True  # a failure is best shown at the line of the user's test
 
 UPDATE_ADVICE = "pytest --nes-update writes it"
+
+Traced = tuple[TraceStream, Callable[[Diff], list[str]]]
+"""A trace, and what words a difference from it."""
 
 
 @dataclass(frozen=True)
@@ -52,22 +55,24 @@ class Goldens:
                     owners.append(((is_named, path.stem == self.stem.name), "/" not in owner))
         return bool(owners) and max(owners)[1]
 
-    def check_trace(
-        self, name: str, trace: Callable[[], TraceStream], describe: Callable[[Diff], list[str]]
-    ) -> None:
+    def check_trace(self, name: str, trace: Callable[[Path], Traced]) -> None:
         path, diff = self._path(name, TRACE_SUFFIX), None
-        self._claim(path, lambda: map(str.encode, trace().body))
+        if self.update and path.exists() and not is_replaceable(path):
+            read_trace(path)  # which says why
+        self._claim(path, lambda: map(str.encode, trace(path)[0].body))
         if path.exists():
             try:
-                with compare(path, trace()) as comparison:
+                stream, describe = trace(path)
+                with compare(path, stream) as comparison:
                     diff = comparison.diff
-            except HarnessError:
-                if not (self.update and is_replaceable(path)):
+            except HarnessError as error:
+                if not (self.update and error.file == path):
                     raise
-        if diff and diff.same:
-            return
+            else:
+                if comparison.is_current if self.update else diff.same:
+                    return
         written = path if self.update else self.failures / path.name
-        write_trace(trace(), with_folder(written))
+        write_trace(trace(path)[0], with_folder(written))
         if self.update:
             return
         if diff is None:
@@ -75,20 +80,20 @@ class Goldens:
         lines = [*describe(diff), f"  expected {path}", f"  got      {written}"]
         raise AssertionError("\n".join(lines))
 
-    def check_screenshot(self, name: str, screen: screenshots.Picture, owner: str) -> None:
+    def check_screenshot(self, name: str, screen: pictures.Picture, owner: str) -> None:
         path, found = self._path(name, ".png"), None
         self._claim(path, lambda: [screen.tobytes()])
         if path.exists():
-            found = screenshots.difference(screenshots.read_png(path, screen), screen)
+            found = pictures.difference(pictures.read_png(path, screen), screen)
             if found is None:
                 return
         if self.update:
-            screenshots.write_png(screen, path, owner)
+            pictures.write_png(screen, path, owner)
         elif found is None:
             raise AssertionError(f"there is no screenshot {path}; {UPDATE_ADVICE}")
         else:
             words, marked = found
-            screenshots.write_png(marked, self.failures / "difference.png")
+            pictures.write_png(marked, self.failures / "difference.png")
             raise AssertionError(f"the screen is not {path}: {words}; difference.png marks them")
 
     def _path(self, name: str, suffix: str) -> Path:
@@ -114,4 +119,4 @@ class Goldens:
 def _owner_of(path: Path) -> str:
     if path.suffix == TRACE_SUFFIX:
         return read_trace(path).header.origin.get("movie", "")
-    return screenshots.owner_of(path)
+    return pictures.owner_of(path)

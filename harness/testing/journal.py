@@ -3,17 +3,22 @@
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from sys import maxsize
 from typing import Any, NamedTuple, cast
 
-from xxhash import xxh3_128_intdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
 
-from emu import Button, Console, JamError
+from emu import Button, CallResult, Console, CycleLimitError, JamError
 from emu.hardware import INTERNAL_RAM
+from emu.spaces import AddressSpace, CpuSpace
+from emu.views import MachineViews
 from harness.game.build import Build
+from harness.game.game import DEFAULT_CYCLE_LIMIT
 from harness.movies import Input
+from harness.movies.actions import Action, Kind, by_frame
 from harness.run import Frame, Probe, Recording, Run, Start
-from harness.support.errors import CrashError
+from harness.support.errors import HarnessError
 
 
 class FrameRecord(NamedTuple):
@@ -22,6 +27,7 @@ class FrameRecord(NamedTuple):
     frame: Frame
     opening: Input
     """Its row without the changes that were made once it was under way."""
+    actions: tuple[Action, ...]
     before: "FrameRecord | None"
 
 
@@ -33,10 +39,32 @@ class _History:
     """As the console counts them, which leaves out the rows for which it stood still."""
     frames_unnumbered: int = 0
     """Those still to run before the next row's own, after a reset with a negative start offset."""
+    calls: int = 0
+    """A digest of what the test has asked for, which the game's timing does not change."""
+    has_meddled: bool = False
+    """Whether the test wrote to RAM or called a routine."""
     # Of the frame under way.
+    actions: tuple[Action, ...] = ()
     row: Input = Input()  # noqa: RUF009
     opening: Input = Input()  # noqa: RUF009
     began_at: int = 0
+
+    @property
+    def frame(self) -> int:
+        return self.last.frame.number + 1 if self.last else 0
+
+
+class _NotedMemory(CpuSpace):
+    def __init__(
+        self, views: Callable[[], MachineViews], note: Callable[[int, bytes], None]
+    ) -> None:
+        super().__init__(views)
+        self._note = note
+
+    def _write(self, views: MachineViews, addresses: range, data: bytes) -> None:
+        super()._write(views, addresses, data)
+        if addresses.step == 1 and data:
+            self._note(addresses.start, data)
 
 
 class JournalledConsole(Console):
@@ -51,8 +79,29 @@ class JournalledConsole(Console):
         self._saved: dict[int, tuple[_History, bytes | None]] = {}
         self._follow(Run(build, Recording(start), console=self))
 
+    @property
+    def memory(self) -> AddressSpace:
+        return _NotedMemory(self._current_views, partial(self._note_action, Kind.WRITE))
+
+    def call(
+        self,
+        address: int,
+        *,
+        a: int = 0,
+        x: int = 0,
+        y: int = 0,
+        carry: bool = False,
+        max_cycles: int = DEFAULT_CYCLE_LIMIT,
+    ) -> CallResult:
+        with suppress(TypeError, ValueError):  # which the console words better
+            self._note_action(Kind.CALL, address, bytes([a, x, y, bool(carry)]))
+        return super().call(address, a=a, x=x, y=y, carry=carry, max_cycles=max_cycles)
+
     def set_buttons(self, buttons: Button | int, port: int = 0) -> None:
         super().set_buttons(buttons, port)
+        self._note_call("press", int(buttons), port)
+        if self.cycle != self._current().began_at:
+            self._note_action(Kind.PRESS, port, bytes([buttons]))
         row = self._current().row
         row = row._replace(pad2=int(buttons)) if port else row._replace(pad1=int(buttons))
         self._note(row, opens_frame=self.cycle == self._history.began_at)
@@ -69,6 +118,7 @@ class JournalledConsole(Console):
 
     def run_frames(self, count: int = 1) -> None:
         super().run_frames(min(count, 0))  # which refuses what is no count
+        self._note_call("run", count)
         for _ in range(count):
             self._current()
             super().run_frames(1)
@@ -106,16 +156,18 @@ class JournalledConsole(Console):
         self._follow(Run(self._build, Recording(self._history.start), console=self))
         self._run.sample = sample
 
-    def _play_from_power_on(self, recording: Recording) -> None:
+    def _play_from_start(self, recording: Recording) -> None:
         """Plays as `regress` does: with the movie's own start, and a frame for each of its rows."""
         self._following.close()
-        super().load_state(recording.start.console(self.cartridge).save_state())
+        super().load_state(recording.start.switch_on(self._build).save_state())
         # The run drives the console itself and ends the frames, whatever the test's hooks call.
         history = self._history = _History(recording.start, frames_ended=maxsize)
         self._run = Run(self._build, recording, console=cast(Console, super()), spacing=None)
         try:
-            for row in recording.inputs:
+            actions = by_frame(recording.actions)
+            for number, row in enumerate(recording.inputs):
                 history.row = history.opening = row
+                history.actions = tuple(actions.get(number, ()))
                 self._add(self._run.advance().sample)
         finally:
             history.frames_ended, history.began_at = self.frame, self.cycle
@@ -130,7 +182,7 @@ class JournalledConsole(Console):
         self._run = run
         self._following = ExitStack()
         self._following.callback(run.close)
-        if run.label:
+        if run.loops:
             self._following.enter_context(run.attach(_BeforeSample(self._current)))
 
     def _note(self, row: Input, opens_frame: bool) -> None:
@@ -138,8 +190,18 @@ class JournalledConsole(Console):
         if opens_frame:
             self._history.opening, self._history.began_at = row, self.cycle
 
+    def _note_call(self, *call: object) -> None:
+        self._history.calls = xxh3_64_intdigest(repr(call).encode(), self._history.calls)
+
+    def _note_action(self, kind: Kind, target: int, data: bytes) -> None:
+        history = self._current()
+        action = Action(history.frame, self.cycle, kind, target, data)
+        history.actions += (action,)
+        history.has_meddled |= kind != Kind.PRESS
+
     def _note_restart(self, row: Input) -> None:
         """Numbers the frames from here as a movie with this start offset would."""
+        self._note_call("restart", row.power)
         self._note(row, opens_frame=True)
         history = self._history
         history.frames_unnumbered = max(-history.start.offset, 0)
@@ -154,14 +216,15 @@ class JournalledConsole(Console):
                 history.frames_unnumbered -= 1
             else:
                 sample = self._run.end_frame(history.row).sample
-                self._add(sample if ram_is_current or self._run.label else None)
+                self._add(sample if ram_is_current or self._run.loops else None)
             history.frames_ended += 1
         return history
 
     def _add(self, sample: bytes | None) -> None:
         history = self._history
-        frame = Frame(history.last.frame.number + 1 if history.last else 0, history.row, sample)
-        history.last = FrameRecord(frame, history.opening, history.last)
+        frame = Frame(history.frame, history.row, sample)
+        history.last = FrameRecord(frame, history.opening, history.actions, history.last)
+        history.actions = ()
         history.row = history.opening = Input(history.row.pad1, history.row.pad2)
 
     def _records(self) -> list[FrameRecord]:
@@ -171,12 +234,17 @@ class JournalledConsole(Console):
         """Gives the input so far, with the frame under way; and whether it leads to this state.
 
         Buttons that change in mid-frame may come before the game reads the pad, or after. A row
-        cannot say which, so both are tried. Nothing will do if the test wrote to RAM, say.
+        cannot say which, so both are tried before the cycle of each press is given. Nothing will do
+        if the test set a register, say.
         """
         records, now = self._records(), self._history
+        rows = (*(record.frame.input for record in records), now.row)
+        openings = (*(record.opening for record in records), now.opening)
+        actions = (*(action for record in records for action in record.actions), *now.actions)
+        others = tuple(action for action in actions if action.kind != Kind.PRESS)
         readings = [
-            Recording(now.start, (*(record.frame.input for record in records), now.row)),
-            Recording(now.start, (*(record.opening for record in records), now.opening)),
+            Recording(now.start, inputs, actions=timed)
+            for inputs, timed in ((rows, others), (openings, others), (openings, actions))
         ]
         exact = next(filter(self._leads_here, readings), None)
         return exact or readings[0], exact is not None
@@ -184,11 +252,14 @@ class JournalledConsole(Console):
     def _leads_here(self, recording: Recording) -> bool:
         run = Run(self._build, recording)
         replayed, ram = run.console, slice(INTERNAL_RAM.stop)
-        with suppress(JamError, CrashError):
+        with suppress(JamError, HarnessError, CycleLimitError, ValueError):
             run.skip(len(recording.inputs) - 1)
             run.press(recording.inputs[-1])
+            for action in by_frame(recording.actions).get(run.frame, ()):
+                replayed.run_to_cycle(action.cycle)
+                action.perform(replayed)
             while replayed.cycle < self.cycle and replayed.frame <= self.frame:
-                replayed.step()
+                replayed.run_to_cycle(self.cycle)
         return replayed.memory[ram] == self.memory[ram] and replayed.registers == self.registers
 
 

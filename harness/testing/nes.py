@@ -1,7 +1,9 @@
 """Defines what the `nes` fixture gives a test."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,24 +19,33 @@ from harness.game.symbols.code import CodeAddress
 from harness.game.tables import TableView
 from harness.movies import MOVIE_SUFFIX, load_movie, write_movie
 from harness.movies.buttons import parse_pad
+from harness.movies.recorder import check_movie_name
 from harness.run import Recording, Run
 from harness.suites import Suite
 from harness.suites.folder import find_movie
+from harness.suites.replay import Replay, as_replayed
+from harness.support import pictures
 from harness.support.errors import HarnessError
 from harness.support.output import replacing_binary
 from harness.support.shell import command_line
 from harness.support.wording import count
-from harness.testing import screenshots
-from harness.testing.goldens import Goldens
+from harness.testing.goldens import Goldens, Traced
 from harness.testing.journal import JournalledConsole
-from harness.traces import Diff, TraceStream
+from harness.traces import Diff, TraceStream, read_trace
+from harness.traces.encoder import entry_of
 from harness.traces.report import describe
+from harness.traces.stream import header_for
 
 __tracebackhide__ = True  # a failure is best shown at the line of the user's test
 
 Buttons = Button | int | str
 
 DEFAULT_FRAME_LIMIT = 600
+MEDDLED = (
+    "the test wrote to RAM or called a routine, so its input did not wait for the game and "
+    "nothing was pinned; a scenario can do that part"
+)
+NOT_EXACT = "the test did more than a movie can hold, so that replay is not exact"
 
 
 class Nes(JournalledConsole):
@@ -99,19 +110,39 @@ class Nes(JournalledConsole):
         self.run_frames(frames)
         self.set_buttons(0, port)
 
+    def start_from(self, scenario: str) -> None:
+        """Switches on anew, and sets the game up with a function of the suite's scenarios.py."""
+        start = replace(self._suite.start, scenario=self._suite.scenario(scenario, self._build))
+        self._play_from_start(Recording(start))
+        self._note_call("scenario", scenario)
+
     def play(self, movie: Path | str) -> None:
-        """Runs a movie's rows from where the console is, and then lets go of the pads."""
-        path, is_untouched = find_movie(self._suite.folder, Path(movie)), self._is_untouched()
+        """Runs a movie's rows from where the console is, and then lets go of the pads.
+
+        A movie that names a scenario starts from that.
+        """
+        suite, build, is_untouched = self._suite, self._build, self._is_untouched()
+        path = find_movie(suite.folder, Path(movie))
         # The first release played every movie in the second way, and its goldens must still pass.
         self._as_first_released |= is_untouched and self._goldens.are_as_first_released()
-        if is_untouched and not self._as_first_released:
-            self._play_from_power_on(self._suite.recording(self._suite.movie(path)))
+        recorded = suite.movie(path)
+        if recorded.scenario or recorded.actions or (is_untouched and not self._as_first_released):
+            self._play_from_start(suite.recording(as_replayed(suite, build, recorded), build))
+            self._note_call("play", recorded.digest)
         else:
-            recording = Recording.of(load_movie(path), self._suite.start)
-            with closing(Run(self._build, recording, console=self, spacing=None)) as run:
+            recording = Recording.of(load_movie(path), suite.start)
+            with closing(Run(build, recording, console=self, spacing=None)) as run:
                 run.play()
         self.set_buttons(0, port=0)
         self.set_buttons(0, port=1)
+
+    def save_movie(self, path: Path | str) -> None:
+        """Writes what the test has done so far as an .fm2. It warns if that is not exact."""
+        check_movie_name(Path(path))
+        if not self._write_movie(
+            Path(path), with_next_frame=self.cycle != self._current().began_at
+        ):
+            warnings.warn(f"{path}: {NOT_EXACT}", stacklevel=2)
 
     def run_until(
         self,
@@ -131,7 +162,7 @@ class Nes(JournalledConsole):
             return self._game.run_until(address, max_cycles=limit)
         if not callable(address):
             return super().run_until(address, max_cycles=limit)
-        start, frames = self.cycle, limit // FRAME_CYCLES
+        start, frames, calls = self.cycle, limit // FRAME_CYCLES, self._history.calls
         for _ in range(frames):
             if address():
                 break
@@ -141,6 +172,8 @@ class Nes(JournalledConsole):
                 raise CycleLimitError(
                     f"the condition was still false after {count(frames, 'frame')}"
                 )
+        self._history.calls = calls  # how long it takes is up to the game
+        self._note_call("until")
         return self.cycle - start
 
     def call(
@@ -161,7 +194,7 @@ class Nes(JournalledConsole):
 
     def assert_golden(self, name: str = "") -> None:
         """Compares the trace of every frame so far with the test's golden."""
-        self._goldens.check_trace(name, self._trace, self._describe)
+        self._goldens.check_trace(name, self._trace)
 
     def assert_screenshot(self, name: str = "") -> None:
         """Compares the screen, pixel for pixel, with the test's picture."""
@@ -171,13 +204,13 @@ class Nes(JournalledConsole):
 
     def leave_evidence(self) -> list[str]:
         """Writes the screen, the input and a saved state, and gives lines that say where."""
-        folder, (recording, exact) = self._goldens.failures, self._recording()
+        folder = self._goldens.failures
         movie, state = folder / f"input{MOVIE_SUFFIX}", folder / "console.state"
         try:
-            screenshots.write_png(self.screen, folder / "screen.png")
+            pictures.write_png(self.screen, folder / "screen.png")
             with replacing_binary(state) as stream:
                 stream.write(Console.save_state(self))
-            write_movie(movie, self, self._build.rom.stem, recording.start.offset, recording.inputs)
+            exact = self._write_movie(movie)
             site = self._build.code.source_location(CodeAddress.now_at(self, self.registers.pc))
         except HarnessError as error:
             return [f"no evidence was kept: {error}"]
@@ -187,15 +220,54 @@ class Nes(JournalledConsole):
             f"replay: {command_line('play', self._target, '--movie', movie)}",
         ]
         if not exact:
-            lines.append("  the test did more than press buttons, so that replay is not exact;")
+            lines.append(f"  {NOT_EXACT};")
             lines.append(f"  load_state() takes {state}")
         return lines
 
-    def _trace(self) -> TraceStream:
+    def _write_movie(self, path: Path, with_next_frame: bool = True) -> bool:
+        """Says whether it leads to this state."""
+        recording, exact = self._recording()
+        start, rows, actions = recording.start, recording.inputs, recording.actions
+        if not (with_next_frame or self._history.actions):
+            rows = rows[:-1] or rows
+        scenario = start.scenario.name if start.scenario else None
+        write_movie(path, self, self._build.rom.stem, start.offset, rows, scenario, actions)
+        return exact
+
+    def _trace(self, golden: Path) -> Traced:
+        """Gives the trace to compare with a golden, and what words a difference from it."""
+        if self._is_tolerant_of(golden):
+            recording, exact = self._recording()
+            if exact:
+                return self._trace_by_update(
+                    replace(recording, inputs=recording.inputs[:-1]), golden
+                )
         frames = [record.frame for record in self._records()]
         if all(frame.sample is None for frame in frames):
             raise HarnessError("no frame has been sampled yet, so a golden would hold nothing")
-        return TraceStream(self._build, self._history.start, self._owner(), frames)
+        header = header_for(self._build, self._history.start, self._owner())
+        return TraceStream(self._build, header, map(entry_of, frames)), self._describe
+
+    def _is_tolerant_of(self, golden: Path) -> bool:
+        if not self._suite.is_tolerant or self._as_first_released:
+            return False
+        return self._goldens.update or not golden.exists() or read_trace(golden).header.by_update
+
+    def _trace_by_update(self, recording: Recording, golden: Path) -> Traced:
+        """Lets the golden's input wait for the game, if the test still asks for the same."""
+        suite, history = replace(self._suite, has_picture=False, has_sound=False), self._history
+        # A write or a call has its place in the test's own run, and in no other.
+        steps = None if history.has_meddled else golden
+        replay = Replay(suite, self._build, recording, f"{history.calls:016x}", steps)
+
+        if history.has_meddled:
+            replay.notes.append(MEDDLED)
+
+        def words(diff: Diff) -> list[str]:
+            origin = explain(diff, replay.run)
+            return describe(diff, (origin.describe() if origin else []) + replay.notes)
+
+        return replay.trace(self._owner()), words
 
     def _owner(self) -> str:
         return self._goldens.owner(self._as_first_released)

@@ -3,7 +3,8 @@
 A trace is a stream, whether it comes from a run or from a file, so its length costs no memory.
 """
 
-from harness.traces.diff import Diff, Difference, diff_traces
+from harness.traces.diff import Diff, diff_traces
+from harness.traces.differences import Difference
 from harness.traces.golden import compare
 from harness.traces.reader import is_replaceable, read_trace
 from harness.traces.stream import TraceStream, trace_of

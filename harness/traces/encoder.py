@@ -10,6 +10,7 @@ In these arrays a row is one byte, cell or owner, and a column is one sample.
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from harness.movies import Input
 from harness.movies.buttons import show_input
 from harness.run import Frame, Sampler
 from harness.traces.cells import cells_of
-from harness.traces.trace import GLOBAL
+from harness.traces.trace import GLOBAL, Values
 
 VARIABLES_PER_LINE = 8
 VALUE_BITS = 32
@@ -31,6 +32,20 @@ Numbers = NDArray[np.int64]
 Texts = NDArray[np.object_]
 
 
+class Entry(NamedTuple):
+    """Is one frame or update, on its way to becoming text."""
+
+    lines: str
+    """Those that go before its values. Each brings its line end in front of it."""
+    sample: bytes | None
+    media: Values | None = None
+
+
+def entry_of(frame: Frame, media: Values | None = None) -> Entry:
+    ending = _ending(frame.input, frame.sample is None)
+    return Entry(f"\nframe {frame.number}{ending}", frame.sample, media)
+
+
 class Encoder:
     """Takes one run's frames, in order."""
 
@@ -38,6 +53,7 @@ class Encoder:
         cells = cells_of(layout)
         self._columns = list(dict.fromkeys(cell.column for cell in cells))
         self._previous: bytes | None = None
+        self._media: Values = {}
         self._texts: dict[int, str] = {}  # by key: a column's number, and the bytes of a value
 
         # By cell. One with fewer bytes than the widest repeats its last, which its mask drops.
@@ -69,9 +85,11 @@ class Encoder:
                 stored = empty_bytes(cell.column, cell.empty)
                 self._owners_by_empty.setdefault(stored, []).append(owners[cell.owner])
 
-    def encode(self, frames: Sequence[Frame]) -> str:
+    def encode(self, frames: Sequence[Entry]) -> str:
         """Gives each frame's line, and under it the values that changed since the sample before."""
-        lines = _texts([f"\nframe {f.number}{_ending(f.input, f.sample is None)}" for f in frames])
+        lines = _texts(
+            [f.lines + self._media_line(f.media) if f.media else f.lines for f in frames]
+        )
         sampled = [index for index, frame in enumerate(frames) if frame.sample is not None]
         if sampled:
             samples, pairs = self._changes([frame.sample for frame in frames if frame.sample])
@@ -79,6 +97,11 @@ class Encoder:
             lines = np.insert(pairs.ravel(), 2 * firsts, lines)
         # Each piece that starts a line has brought its line end in front of it.
         return "".join(lines.tolist())[1:] + "\n"
+
+    def _media_line(self, media: Values) -> str:
+        pairs = [f"{name}={text}" for name, text in media.items() if self._media.get(name) != text]
+        self._media = media
+        return f"\n  {' '.join(pairs)}" if pairs else ""
 
     def _changes(self, samples: list[bytes]) -> tuple[Numbers, Texts]:
         """Gives, for each value to be written, which sample it is of, its label and its text."""

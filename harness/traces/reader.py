@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from harness.movies.buttons import parse_input
+from harness.run.steps import LONGEST_LAG, Step, StepKind
 from harness.support.errors import HarnessError
-from harness.support.text import read_lines
+from harness.support.text import MAX_LINE_LENGTH, open_text_input, read_lines
 from harness.support.wording import excerpt, too_new, unknown
+from harness.traces.step_lines import parse_line
 from harness.traces.trace import (
     FORMAT,
     GLOBAL,
     ORIGIN_KEYS,
+    PLAIN_FORMAT,
     RAM_NAMES,
     SIGNATURE,
     Agreement,
@@ -20,11 +25,15 @@ from harness.traces.trace import (
     Header,
     SlotId,
     TableShape,
+    Timing,
     Trace,
     TraceFrame,
 )
 
-HEADER_KEYS = (*ORIGIN_KEYS, "raw-ram", "variables", "table")
+HEADER_KEYS = (*ORIGIN_KEYS, "tolerant", "pin", "media", "raw-ram", "variables", "table")
+BODY_WORDS = frozenset(["frame", *map(str, StepKind)])
+STEP_LINE = re.compile(r"\n(?:(update|end)[ \t]+\d+|(start|read))(?!\S)(.*)")
+PIECE = 1 << 16  # characters
 INDEXED_NAME = re.compile(r"(\w+)\[(\d{1,5})\]")
 
 
@@ -39,9 +48,35 @@ def read_trace(path: Path, agreed: Agreement | None = None) -> Trace:
     return Trace(header, _FrameReader(lines, header).frames(agreed=agreed))
 
 
-def parse_frames(header: Header, lines: Iterable[str], first: int = 0) -> Iterator[TraceFrame]:
+def read_steps(path: Path) -> Iterator[list[Step]]:
+    """Gives a tolerant trace's steps up to each update, and then those up to its end.
+
+    For speed it looks at nothing else. Comparing with the trace finds any other fault in it.
+    """
+    pins, is_started = read_trace(path).header.pins, False
+    steps: list[Step] = []
+    with open_text_input(path) as stream, suppress(HarnessError):
+        while text := stream.read(PIECE) + stream.readline(MAX_LINE_LENGTH):
+            for last, other, rest in STEP_LINE.findall(f"\n{text}"):
+                if not (is_started := is_started or other == "start"):
+                    break
+                steps += parse_line(last or other, rest, pins).steps
+                if last:
+                    yield steps
+                    if last == "end":
+                        return
+                    steps = []
+    for _ in read_trace(path).frames:  # which words the fault, at its line
+        pass
+    raise HarnessError("its steps cannot be read", path)
+
+
+def parse_frames(
+    header: Header, lines: Iterable[str], first: int = 0, agreed: Agreement | None = None
+) -> Iterator[TraceFrame]:
     """Parses our own text of a trace, from the line of the frame `first` on."""
-    return _FrameReader(_Lines("the obtained trace", enumerate(lines, 1)), header).frames(first)
+    reader = _FrameReader(_Lines("the obtained trace", enumerate(lines, 1)), header)
+    return reader.frames(first, agreed)
 
 
 def is_replaceable(path: Path) -> bool:
@@ -86,7 +121,7 @@ def _check_signature(lines: _Lines) -> None:
         raise lines.error("the file is empty")
     match = re.fullmatch(rf"{SIGNATURE} ([1-9]\d{{0,8}})", " ".join(lines.words))
     if not match:
-        raise lines.unexpected(f"a trace, which begins '{SIGNATURE} {FORMAT}'")
+        raise lines.unexpected(f"a trace, which begins '{SIGNATURE} {PLAIN_FORMAT}'")
     if int(match[1]) > FORMAT:
         raise lines.error(too_new(int(match[1]), FORMAT))
     lines.advance()
@@ -96,12 +131,15 @@ def _read_header(lines: _Lines) -> Header:
     origin = {}
     variables: tuple[str, ...] = ()
     tables: dict[str, TableShape] = {}
-    while lines.words and lines.words[0] not in ("frame", "end"):
+    listed: dict[str, tuple[str, ...]] = {}
+    while lines.words and lines.words[0] not in BODY_WORDS:
         key, *words = lines.words
-        if key in origin:
+        if key in origin or key in listed:
             raise lines.error(f"the header has two {key} lines")
         if key in ORIGIN_KEYS:
             origin[key] = " ".join(words)
+        elif key in ("tolerant", "pin", "media"):
+            listed[key] = tuple(words)
         elif key == "raw-ram":
             variables += RAM_NAMES
         elif key == "variables":
@@ -113,7 +151,8 @@ def _read_header(lines: _Lines) -> Header:
         else:
             raise lines.error(unknown("header line", key[:40], HEADER_KEYS))
         lines.advance()
-    return Header(origin, variables, tables)
+    pins, media = listed.get("pin", ()), listed.get("media", ())
+    return Header(origin, variables, tables, "tolerant" in listed, pins, media)
 
 
 def _table_shape(lines: _Lines, words: list[str]) -> tuple[str, TableShape]:
@@ -127,23 +166,64 @@ def _table_shape(lines: _Lines, words: list[str]) -> tuple[str, TableShape]:
 
 class _FrameReader:
     def __init__(self, lines: _Lines, header: Header) -> None:
-        self._lines = lines
+        self._lines, self._header = lines, header
         self._tables = header.tables
         self._fields = {name: frozenset(table.fields) for name, table in header.tables.items()}
-        self._fields[GLOBAL.table] = frozenset(header.variables)
+        self._fields[GLOBAL.table] = frozenset(header.variables + header.media)
 
     def frames(self, number: int = 0, agreed: Agreement | None = None) -> Iterator[TraceFrame]:
         lines = self._lines
         known, values = agreed or (0, {})
-        while lines.words[:2] == ["frame", str(number)]:
-            frame = self._frame(number, with_values=number >= known)
-            yield frame._replace(changes={**values}) if number == known - 1 else frame
-            number += 1
-        if lines.words != ["end", str(number)]:
-            raise lines.unexpected(f"'frame {number}' or 'end {number}'")
+        for frame in (self._updates if self._header.by_update else self._frames)(number, known):
+            yield frame._replace(changes={**values}) if frame.number == known - 1 else frame
         lines.advance()
         if lines.words:
             raise lines.unexpected("nothing after the 'end' line")
+
+    def steps(self, number: int) -> tuple[list[Step], str | None]:
+        """Reads up to an update's line, or the end's, and stays on it. Gives its loop too."""
+        lines = self._lines
+        steps: list[Step] = []
+        while True:
+            kind, *words = lines.words or [""]
+            is_last = kind in (StepKind.UPDATE, StepKind.END)
+            if not (number or steps or kind == StepKind.START):
+                raise lines.unexpected("the 'start' line")
+            is_step = kind in (StepKind.START, StepKind.READ)
+            if not (is_step or (is_last and words[:1] == [str(number)])):
+                raise lines.unexpected(f"'update {number}' or 'end {number}'")
+            try:
+                line = parse_line(kind, " ".join(words[is_last:]), self._header.pins)
+            except HarnessError as error:
+                raise lines.error(error.cause) from None
+            steps += line.steps
+            if is_last:
+                return steps, line.loop
+            lines.advance()
+
+    def _frames(self, number: int, known: int) -> Iterator[TraceFrame]:
+        lines = self._lines
+        while lines.words[:2] == ["frame", str(number)]:
+            yield self._frame(number, with_values=number >= known)
+            number += 1
+        if lines.words != ["end", str(number)]:
+            raise lines.unexpected(f"'frame {number}' or 'end {number}'")
+
+    def _updates(self, first: int, known: int) -> Iterator[TraceFrame]:
+        frame, loop = 0, ""
+        for number in count(first):
+            steps, entered = self.steps(number)
+            if steps[-1].kind == StepKind.END:
+                return
+            took = sum([step.gap for step in steps])
+            frame, loop = frame + took, entered or loop
+            has_read = len(steps) > 1 and steps[-2].kind == StepKind.READ
+            changes = self._changes(with_values=number >= known or took > LONGEST_LAG)
+            hints = changes.get(GLOBAL) if number < known else None
+            timing = Timing(frame, loop, has_read, hints)
+            yield TraceFrame(
+                number, steps[-1].input, False, changes if number >= known else {}, timing
+            )
 
     def _frame(self, number: int, with_values: bool) -> TraceFrame:
         lines = self._lines
@@ -152,12 +232,16 @@ class _FrameReader:
             row = parse_input(*lines.words[2 : -1 if lag else None])
         except HarnessError as error:
             raise lines.error(error.cause) from None
+        return TraceFrame(number, row, lag, self._changes(with_values))
+
+    def _changes(self, with_values: bool) -> Changes:
+        lines = self._lines
         lines.advance(past_indented=not with_values)
         changes: Changes = {}
-        while lines.words and lines.words[0] not in ("frame", "end"):
+        while lines.words and lines.words[0] not in BODY_WORDS:
             self._add_changes(changes)
             lines.advance()
-        return TraceFrame(number, row, lag, changes)
+        return changes
 
     def _add_changes(self, changes: Changes) -> None:
         pairs = self._lines.words

@@ -13,7 +13,10 @@ MAX_LISTED = 5
 def describe(diff: Diff, why: Sequence[str] = ()) -> list[str]:
     """Gives a first line that stands alone, and others that are indented under it."""
     if diff.same:
-        return [f"the same in all {count(diff.frames_compared, 'frame')}"]
+        pinned = f" (pinned: {', '.join(diff.pins)})" if diff.pins else ""
+        notes = diff.shifts.describe() + [note for note in diff.notes if note.startswith("sound")]
+        same = f"the same in all {count(diff.frames_compared, diff.unit)}{pinned}"
+        return [same, *(f"  note: {note}" for note in notes)]
     first, *others = diff.differences
     lines = [str(first), *(f"  {line}" for line in why)]
     if diff.lead_up:
@@ -27,7 +30,17 @@ def describe(diff: Diff, why: Sequence[str] = ()) -> list[str]:
     lines += [f"  also {line}" for line in listed]
     if diff.counts:
         lines.append(f"  {_totals(diff)}")
-    return lines + [f"  note: {note}" for note in diff.notes]
+    return lines + describe_review(diff) + [f"  note: {note}" for note in notes_of(diff)]
+
+
+def describe_review(diff: Diff) -> list[str]:
+    lines = diff.review.describe() if diff.review else []
+    return ["  before and after:", *(f"    {line}" for line in lines)] if lines else []
+
+
+def notes_of(diff: Diff) -> list[str]:
+    pinned = [f"pinned: {', '.join(diff.pins)}"] if diff.pins else []
+    return diff.notes + diff.shifts.describe() + pinned
 
 
 def as_json(diff: Diff) -> dict[str, Any]:
@@ -41,6 +54,21 @@ def as_json(diff: Diff) -> dict[str, Any]:
         "frames_different": diff.frames_different,
         "counts": dict(diff.counts),
         "notes": diff.notes,
+        "unit": diff.unit,
+        "pinned": list(diff.pins),
+        "shifts": {
+            "count": diff.shifts.number,
+            "frames_later": diff.shifts.total,
+            "largest": [
+                {"update": each.update, "frame": each.frame, "frames_later": each.by}
+                for each in sorted(diff.shifts.largest)
+            ],
+        },
+        "review": diff.review
+        and {
+            key: [each._asdict() for each in getattr(diff.review, key)]
+            for key in ("endings", "events", "drifts")
+        },
     }
 
 
@@ -50,5 +78,5 @@ def _totals(diff: Diff) -> str:
         fields.append(count(len(diff.counts) - MAX_LISTED, "other field"))
     return (
         f"in all, {count(diff.counts.total(), 'difference')} in {diff.frames_different:,} of "
-        f"{count(diff.frames_compared, 'frame')}: {', '.join(fields)}"
+        f"{count(diff.frames_compared, diff.unit)}: {', '.join(fields)}"
     )

@@ -1,6 +1,10 @@
 """Gives all of a game's values at one moment, in a trace's words: from RAM, or from a file."""
 
+from array import array
+from bisect import bisect_right
 from collections import deque
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +12,7 @@ from harness.game.layouts import Column, Layout, Memory, Table
 from harness.support.errors import HarnessError
 from harness.traces.cells import RAW_RAM
 from harness.traces.reader import read_trace
-from harness.traces.trace import GLOBAL, RAM_NAMES, Agreement, Changes, SlotId, Snapshot
+from harness.traces.trace import GLOBAL, NO_VALUES, RAM_NAMES, Agreement, Changes, SlotId, Snapshot
 
 STRETCH_FRAMES = 60
 STRETCHES_KEPT = 200  # three minutes
@@ -65,8 +69,20 @@ class TraceSnapshots:
         self.path, self._agreed = path, agreed
         self._start()
 
+    def in_frame(self, frame: int, update_frames: Sequence[int] | None) -> Snapshot | None:
+        """Gives the values after a frame of a run whose updates end in these frames, if known."""
+        if not self.header.by_update:
+            return self.at(frame)
+        ends = self._own_update_frames if update_frames is None else update_frames
+        updates = bisect_right(ends, frame)
+        return self.at(updates - 1) if updates and frame <= ends[-1] + STRETCH_FRAMES else None
+
+    @cached_property
+    def _own_update_frames(self) -> Sequence[int]:
+        return array("q", (each.frame for each in read_trace(self.path, NO_VALUES).frames))
+
     def at(self, frame: int) -> Snapshot | None:
-        """Gives None past the trace's end."""
+        """Goes by the trace's own numbers, and gives None past its end."""
         if self._agreed and frame < self._agreed.frames:
             self._agreed = None
             self._start()

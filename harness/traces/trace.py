@@ -7,11 +7,13 @@ from typing import NamedTuple
 from emu.hardware import INTERNAL_RAM
 from harness.movies import Input
 
-FORMAT = 1
+FORMAT = 2
+PLAIN_FORMAT = 1  # is written wherever it will do: with exact timing, and no picture or sound
 SIGNATURE = "nes-harness trace"
 TRACE_SUFFIX = ".trace"
 
-ORIGIN_KEYS = ("rom", "movie", "power-on", "sample-at")
+ORIGIN_KEYS = ("rom", "movie", "power-on", "sample-at", "input")
+PICTURE = "@picture"
 RAM_NAMES = tuple(f"${address:04X}" for address in INTERNAL_RAM)
 
 
@@ -41,12 +43,33 @@ class Agreement(NamedTuple):
     values: Snapshot
 
 
+NO_VALUES = Agreement(1 << 62, {})
+"""Has a reader give only the lines that stand before the values."""
+
+
+class Timing(NamedTuple):
+    """Says when and where an update of a tolerant trace ended."""
+
+    frame: int
+    loop: str
+    has_read: bool
+    hints: Values | None = None
+    """The variables that a slow update changed, where its values were not otherwise parsed."""
+
+
 class TraceFrame(NamedTuple):
+    """Is one frame; or in a tolerant trace, one update."""
+
     number: int
     input: Input
     lag: bool
     """The game did not reach the sample label in this frame, so nothing was read."""
     changes: Changes
+    timing: Timing | None = None
+
+    @property
+    def frame(self) -> int:
+        return self.timing.frame if self.timing else self.number
 
 
 @dataclass(frozen=True)
@@ -62,6 +85,14 @@ class Header:
     """Where the trace came from, by `ORIGIN_KEYS`. This is never a difference."""
     variables: tuple[str, ...] = ()
     tables: dict[str, TableShape] = field(default_factory=dict)
+    by_update: bool = False
+    pins: tuple[str, ...] = ()
+    media: tuple[str, ...] = ()
+    """The names under which the picture and the channels stand among the variables' values."""
+
+    @property
+    def unit(self) -> str:
+        return "update" if self.by_update else "frame"
 
     @property
     def is_raw(self) -> bool:

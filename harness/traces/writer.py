@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.support.output import replacing
 from harness.traces.stream import TraceStream
-from harness.traces.trace import FORMAT, SIGNATURE, Header
+from harness.traces.trace import FORMAT, PLAIN_FORMAT, SIGNATURE, Header
 
 
 def write_trace(stream: TraceStream, path: Path) -> None:
@@ -20,9 +20,15 @@ def write_text(header: Header, body: Iterable[str], path: Path) -> None:
 
 
 def header_lines(header: Header) -> Iterator[str]:
-    yield f"{SIGNATURE} {FORMAT}"
+    yield f"{SIGNATURE} {FORMAT if header.by_update or header.media else PLAIN_FORMAT}"
     for key, value in header.origin.items():
         yield f"{key} {value}"
+    if header.by_update:
+        yield "tolerant"
+    if header.pins:
+        yield f"pin {' '.join(header.pins)}"
+    if header.media:
+        yield f"media {' '.join(header.media)}"
     if header.is_raw:
         yield "raw-ram"
     elif header.variables:

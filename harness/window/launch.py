@@ -29,16 +29,19 @@ class WindowOptions:
 def launch(renderer: OverlayRenderer, saves: Saves, options: WindowOptions) -> Session:
     run, record, keys = renderer.run, options.record, options.keys
     console, rom = run.console, run.build.rom
+    scenario = run.start.scenario.name if run.start.scenario else None
     if keys is None and (config_folder() / KEYS_NAME).exists():
         keys = config_folder() / KEYS_NAME
     with ExitStack() as stack:
         battery = None
-        if console.battery and not (run.inputs or record):  # a movie begins with a blank one
+        if console.battery and not (
+            run.inputs or record or scenario
+        ):  # a movie begins with a blank one
             battery = stack.enter_context(Battery(console, saves))
         session = Session(renderer, options.frames, from_battery=bool(battery and battery.loaded))
         window = Window(stack, printable(f"{rom.name} - nes-harness"), renderer, keys)
         if record:  # only now, so that a window that fails to open costs no older recording
-            recorder = Recorder(record, console, rom.stem, run.start.offset)
+            recorder = Recorder(record, console, rom.stem, run.start.offset, scenario)
             session.recorder = stack.enter_context(recorder)
         sound = stack.enter_context(open_speaker()) if console.audio else None
         controller = PlaybackController(session, window.controls, saves, sound, options.pause_at)

@@ -29,7 +29,8 @@ class Session:
         self.recorder: Recorder | None = None
         self._movie_length = len(self.run.inputs)
         self._frame_limit = frame_limit
-        self._start = f"{self.run.start}{' battery' * from_battery}"
+        has_actions = bool(self.run.recording.actions)
+        self._start = f"{self.run.start}{' battery' * from_battery}{' actions' * has_actions}"
 
     @property
     def frames(self) -> int:
@@ -101,7 +102,7 @@ class Session:
         """Goes on from a slot, whose own input becomes the recording."""
         if self.recorder and slot.start != self._start:
             raise UnreachableError(
-                "it began from a battery save or other power-on settings, "
+                "it began from a battery save, a scenario or other power-on settings, "
                 "so the recording could not lead to it"
             )
         if self.recorder and not self.recorder.can_cut:
@@ -113,7 +114,8 @@ class Session:
         in_movie = not self.recorder and in_common == len(rows) <= self._movie_length
         inputs = tuple(before[: self._movie_length]) if in_movie else rows
         start = replace(self.run.start, offset=slot.start_offset)
-        self.run.resume(Recording(start, inputs), slot.checkpoint)
+        actions = self.run.recording.actions if in_movie else ()
+        self.run.resume(Recording(start, inputs, actions=actions), slot.checkpoint)
         self._start, self._movie_length = slot.start, self._movie_length if in_movie else 0
         if self.recorder:
             self.recorder.cut(kept := min(in_common, played))

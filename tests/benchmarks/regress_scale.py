@@ -21,6 +21,7 @@ from pathlib import Path
 from harness.lab import ROM, SUITE
 
 HOUR = 216_000
+TOLERANT = 'format = 1\nreplay = { timing = "tolerant", pin = ["vblanks"] }'
 # Down, Start, Select, B and A, and how often each is held.
 BUTTON_CHANCES = {0x20: 0.1, 0x08: 0.02, 0x04: 0.02, 0x02: 0.05, 0x01: 0.4}
 
@@ -62,7 +63,8 @@ def seek_seconds(folder):
     from harness.suites import load_suite
 
     suite = load_suite(folder)
-    run = Run(suite.build(), suite.recording(suite.movie(folder / "play.fm2")))
+    build = suite.build()
+    run = Run(build, suite.recording(suite.movie(folder / "play.fm2"), build))
     run.play()
     run.console.video, slowest = True, 0
     for frame in random.Random(0).sample(range(len(run.inputs)), 200):
@@ -105,6 +107,13 @@ def measure(folder, frames):
         bare = pool.submit(bare_seconds, frames).result()
     costs["regress"] = command("regress", folder)
     costs["trace-diff"] = command("trace-diff", golden, golden)
+
+    tolerant = folder / "tolerant"
+    tolerant.mkdir()
+    make_suite(tolerant, frames)
+    (tolerant / "suite.toml").write_text(TOLERANT)
+    command("regress", tolerant, "--update")
+    costs["tolerant regress"] = command("regress", tolerant)
 
     if os.environ.get("DISPLAY"):
         frame = frames * 25 // 27  # of an hour, 200,000

@@ -51,6 +51,15 @@ def in_c(*edits, debug="-g"):
     return "in_c.nes"
 
 
+def quest(*edits, **constants):
+    """The constants are those that the source lists at its top."""
+    _copy(GAMES / "quest.s", *edits)
+    _copy(WALKER / "nrom.cfg")
+    defined = "".join(f" -D {name.upper()}={value}" for name, value in constants.items())
+    _run(f"ca65 -g quest.s{defined}", "ld65 -C nrom.cfg quest.o -o quest.nes --dbgfile quest.dbg")
+    return "quest.nes"
+
+
 def line_of(file, text):
     """As `file:number`, the one line that holds this text."""
     lines = Path(file).read_text().splitlines()

@@ -32,6 +32,15 @@ def test_the_whole_report(changed):
         "    frames 2-3         Right+A",
         "  also frame 3, actors[3] (enemy).vx: expected -0.00390625, got 1",
         "  in all, 9 differences in 4 of 7 frames: actors.x (3), actors.vx (3), score (3)",
+        "  before and after:",
+        "    ends: score 300 -> 200",
+        "    ends: actors[3].x 141 -> 142",
+        "    ends: actors[3].vx -0.00390625 -> 1",
+        "    1 variable ends the same",
+        "    went: score=300, which was in frame 4",
+        "    came: score=200, in frame 4",
+        "    drifts: actors[3].vx by +1.00391 at most, in frame 3",
+        "    drifts: actors[3].x by +1 at most, in frame 3",
         "  note: the ROM is not the same build",
     ]
 
@@ -107,6 +116,8 @@ def test_raw_ram(changed):
 def test_many_differences_make_a_short_report(changed):
     many = " ".join(f"${address:04X}=$EE" for address in range(100))
     lines = report(RAW, changed(("$0000=$1F", many), ("end 2", "frame 2\nend 3"), original=RAW))
+    assert len(lines) <= 24
+    lines = lines[: lines.index("  before and after:")]
     assert len(lines) <= 12
     assert "  also frame 2, length: expected 2 frames, got 3 frames" in lines
     assert lines[-1].endswith("95 other fields")

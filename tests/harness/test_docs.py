@@ -29,7 +29,7 @@ def test_the_tutorial_does_what_it_says(here):
     output = ""
     for kind, text in blocks:
         if kind == "python":
-            Path("tests/test_walking.py").write_text(text)
+            Path(text.splitlines()[0].removeprefix("# ")).write_text(text)
         elif kind == "text":
             assert text.rstrip() in output
         else:

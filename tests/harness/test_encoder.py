@@ -11,11 +11,15 @@ from harness.movies import Input
 from harness.run import Frame, Sampler
 from harness.traces import read_trace
 from harness.traces.cells import header_of
-from harness.traces.encoder import Encoder
+from harness.traces.encoder import Encoder, entry_of
 from harness.traces.reader import parse_frames
 from harness.traces.trace import GLOBAL, SlotId
 from harness.traces.writer import header_lines
 from tests.harness.kit import SAMPLES, sample
+
+
+def encode(encoder, frames):
+    return encoder.encode(list(map(entry_of, frames)))
 
 
 def test_version_1_is_what_we_write():
@@ -39,15 +43,15 @@ def test_version_1_is_what_we_write():
             columns[name].write(memory, slot, value)
         frames.append(Frame(frame.number, frame.input, writes and Sampler.of(layout).read(memory)))
     header = "\n".join(header_lines(header_of(layout, frozen.header.origin)))
-    assert f"{header}\n{encoder.encode(frames)}end 7\n" == sample("frozen-v1.trace")
+    assert f"{header}\n{encode(encoder, frames)}end 7\n" == sample("frozen-v1.trace")
 
 
 def test_raw_ram_is_eight_values_to_a_line():
     encoder, memory = Encoder(None), bytearray(0x800)
-    first = encoder.encode([Frame(0, Input(), bytes(memory))])
+    first = encode(encoder, [Frame(0, Input(), bytes(memory))])
     assert len(first.splitlines()) == 1 + 0x800 // 8
     memory[0x7F7:] = b"\x1f" * 9
-    assert encoder.encode([Frame(1, Input(2), bytes(memory))]).splitlines() == [
+    assert encode(encoder, [Frame(1, Input(2), bytes(memory))]).splitlines() == [
         "frame 1 B",
         "  $07F7=$1F $07F8=$1F $07F9=$1F $07FA=$1F $07FB=$1F $07FC=$1F $07FD=$1F $07FE=$1F",
         "  $07FF=$1F",
@@ -124,7 +128,7 @@ def test_any_layout_in_any_batches(seed):
         expected.append((lag, plain_changes(old, state)))
         batch.append(Frame(number, Input(), None if lag else Sampler.of(layout).read(memory)))
         if rng.random() < 0.3 or number == 59:
-            text += encoder.encode(batch)
+            text += encode(encoder, batch)
             batch = []
     frames = parse_frames(header_of(layout, {}), f"{text}end 60".splitlines())
     assert [(frame.lag, frame.changes) for frame in frames] == expected

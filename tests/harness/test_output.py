@@ -169,7 +169,7 @@ def test_a_signal_leaves_no_temporary_file(toy_folder, name):
         put(Path(movie), fm2(*["R"] * 200_000))
     before = set(Path().iterdir())
     with subprocess.Popen(
-        [sys.executable, "-m", "harness", "regress", ".", "--update", "--jobs=2"],
+        [sys.executable, "-m", "harness", "regress", ".", "--jobs=2"],
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(getattr(signal, name), signal.SIG_DFL),
     ) as process:

@@ -11,10 +11,10 @@ from emu import Button, CycleLimitError
 from harness import HarnessError
 from harness.movies import load_movie
 from harness.suites import load_settings
+from harness.support.pictures import read_png, write_png
 from harness.testing import plugin
 from harness.testing.goldens import Goldens
 from harness.testing.nes import Nes
-from harness.testing.screenshots import read_png, write_png
 from tests.harness import toy
 from tests.harness.kit import fm2, put, run_pytest
 
@@ -110,6 +110,8 @@ def test_evidence_admits_when_input_is_not_all(new_nes):
     nes.run_until("update_done")
     assert "not exact" not in str(nes.leave_evidence())
     nes["lives"] = 1
+    assert "not exact" not in str(nes.leave_evidence())
+    nes.registers = replace(nes.registers, y=99)
     assert "not exact" in str(nes.leave_evidence())
 
 

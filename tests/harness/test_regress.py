@@ -151,7 +151,7 @@ def test_update_mends_a_cut_golden(suite, command):
     assert Path("walk.trace").read_text() == whole
 
 
-@pytest.mark.parametrize("content", ["my notes\n", "nes-harness trace 2\n"])
+@pytest.mark.parametrize("content", ["my notes\n", "nes-harness trace 3\n"])
 def test_update_spares_what_it_does_not_understand(suite, command, content):
     put(Path("walk.trace"), content)
     assert "delete it to have it replaced" in command("regress", ".", "--update").error

@@ -94,6 +94,7 @@ def test_a_slow_checkout_with_other_line_endings_is_no_fault(command):
 def test_raw_ram_needs_no_symbols_to_give_its_verdict(command):
     command("init", built.walker())
     Path("tests/layout.toml").unlink()
+    put(Path("tests/suite.toml"), 'format = 1\nrom = "../walker.nes"')
     command("regress", "tests", "--update")
     rebuild_without_symbols(("sei\n", "sei\nnop\n"), ("lda #3\n", "lda #5\n"))
     ran = command("regress", "tests")

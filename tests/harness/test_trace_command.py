@@ -144,6 +144,7 @@ def test_a_rebuild_is_a_difference_only_where_behaviour_changed(trace, command, 
                 "table": "actors",
                 "slot": 0,
                 "field": "x",
+                "update": None,
             }
         ],
         "lead_up": [
@@ -154,6 +155,14 @@ def test_a_rebuild_is_a_difference_only_where_behaviour_changed(trace, command, 
         "frames_different": 1,
         "counts": {"actors.x": 1},
         "notes": ["the ROM is not the same build"],
+        "unit": "frame",
+        "pinned": [],
+        "shifts": {"count": 0, "frames_later": 0, "largest": []},
+        "review": {
+            "endings": [{"what": "actors[0].x", "before": "41", "after": "42"}],
+            "events": [],
+            "drifts": [{"what": "actors[0].x", "by": 1, "frame": 5}],
+        },
     }
 
 

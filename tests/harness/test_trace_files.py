@@ -48,7 +48,7 @@ def test_a_file_cut_anywhere_is_noticed(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("trace 1", "trace 2", "line 1: format 2 is newer"),
+        ("trace 1", "trace 3", "line 1: format 3 is newer"),
         ("nes-harness trace 1", "C000  4C F5 C5", "line 1: expected a trace"),
         ("power-on", "poweron", "line 4: unknown header line 'poweron'; did you mean 'power-on'"),
         ("actors[4] ", "actors ", "line 7: expected a line like 'table"),

@@ -108,12 +108,13 @@ class Expression:
         if len(text) > LONGEST:
             raise HarnessError(f"an expression may have at most {LONGEST:,} characters")
         try:
-            term = _Compiler(scope).compile(text)
+            term = (compiler := _Compiler(scope)).compile(text)
         except (SyntaxError, ValueError):
             raise HarnessError(f"{excerpt(text)} is not an expression") from None
         except (RecursionError, MemoryError):
             raise HarnessError(f"{excerpt(text)} is nested too deeply") from None
         self._function = _numeric(term) if as_number else term.function
+        self.is_constant = not compiler.reads_ram
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Expression, self._arguments
@@ -171,6 +172,7 @@ class _Compiler:
         self._fields = scope.table.fields if scope.table else {}
         self._spellings: dict[str, str] = {}
         self._loops: dict[str, Table] = {}
+        self.reads_ram = False
 
     def compile(self, text: str) -> _Term:
         python = TOKEN.sub(self._as_python, " ".join(text.split()))
@@ -195,6 +197,11 @@ class _Compiler:
         return self._spellings.get(alias, alias)
 
     def _term(self, node: ast.expr) -> _Term:
+        term = self._compiled(node)
+        self.reads_ram |= bool(term.column or self._loops)
+        return term
+
+    def _compiled(self, node: ast.expr) -> _Term:
         match node:
             case ast.Constant(value=int() | float() as number):
                 if abs(number) > LARGEST_NUMBER:

@@ -57,37 +57,61 @@ def watch_layout(patterns: Sequence[str], symbols: Symbols) -> Layout:
     return build_layout(Section(values, symbols.file), symbols)
 
 
-def guess_entries(symbols: Symbols, has_cartridge_ram: bool) -> tuple[Entries, dict[str, Entries]]:
-    """Picks the variables, and the tables, that most likely describe the play."""
+def guess_entries(
+    symbols: Symbols,
+    has_cartridge_ram: bool,
+    wanted: frozenset[int] = frozenset(),
+    unwanted: frozenset[int] = frozenset(),
+) -> tuple[Entries, dict[str, Entries]]:
+    """Picks the variables, and the tables, that most likely describe the play.
+
+    Besides by their names, it goes by whether they hold an address that is `wanted` or `unwanted`.
+    """
+
+    def holds(symbol: Symbol, addresses: frozenset[int]) -> bool:
+        return not addresses.isdisjoint(range(symbol.value, symbol.value + (symbol.size or 1)))
+
     in_ram = {
         name: symbol
         for name, symbol in _in_ram(symbols).items()
-        if not SCRATCH.search(name) and (has_cartridge_ram or symbol.value in INTERNAL_RAM)
+        if not (SCRATCH.search(name) or holds(symbol, unwanted))
+        and (has_cartridge_ram or symbol.value in INTERNAL_RAM)
     }
     tables: dict[str, Entries] = {}
     taken: set[str] = set()
+    steered: list[str] = []
     for (word, size), arrays in _array_groups(in_ram, lambda s: (s.size or 1) > 2).items():
         if len(arrays) > 1 + (size <= MAX_VALUE_BYTES) and size <= MOST_GUESSED_SLOTS:
             fields = {_field_name(name, word, arrays): s for name, s in arrays.items()}
-            entries = {name: _shortest_name(array, symbols) for name, array in fields.items()}
-            tables[_unique_name(word.lower(), tables)] = _table(
-                _join_low_high(entries, fields), fields, symbols
-            )
+            entries = {name: shortest_name(array, symbols) for name, array in fields.items()}
+            table = _unique_name(word.lower(), tables)
+            tables[table] = _table(_join_low_high(entries, fields), fields, symbols)
+            steered += [table] * any(holds(array, wanted) for array in arrays.values())
             taken |= arrays.keys()
     # Where some tables have positions, those are the actors, and the others are bookkeeping.
-    placed = {n: t for n, t in tables.items() if any(map(POSITION.match, t["fields"]))}
+    placed = {
+        n: t for n, t in tables.items() if any(map(POSITION.match, t["fields"])) or n in steered
+    }
     tables = placed or tables
     rest = {name: symbol for name, symbol in in_ram.items() if name not in taken}
     for name, symbol in rest.items():
         # The debug file has no members for a C struct, so its bytes stand in for them.
         is_small = _is_array(symbol) and (symbol.size or 0) <= LARGEST_GUESSED_STRUCT
-        if is_small and (symbol.name.startswith("_") or NOTABLE.search(name)):
-            entries = {"byte": _shortest_name(symbol, symbols)}
+        if is_small and (
+            symbol.name.startswith("_") or NOTABLE.search(name) or holds(symbol, wanted)
+        ):
+            entries = {"byte": shortest_name(symbol, symbols)}
             tables[_unique_name(name, tables)] = _table(entries, {name: symbol}, symbols)
     numbers = {name: symbol for name, symbol in rest.items() if not _is_array(symbol)}
     notable = {name: symbol for name, symbol in numbers.items() if NOTABLE.search(name)}
-    single = {name: _variable(symbol, symbols) for name, symbol in (notable or numbers).items()}
-    variables = list(_join_low_high(single, numbers).items())[:MOST_GUESSED_VARIABLES]
+    chosen = {name: symbol for name, symbol in numbers.items() if holds(symbol, wanted)} | (
+        notable or numbers
+    )
+    single = {name: _variable(symbol, symbols) for name, symbol in chosen.items()}
+    variables = list(_join_low_high(single, numbers).items())
+    spare = [name for name, _ in variables if name in numbers and not holds(numbers[name], wanted)]
+    dropped = set(spare[::-1][: max(len(variables) - MOST_GUESSED_VARIABLES, 0)])
+    variables = [(name, entry) for name, entry in variables if name not in dropped]
     return {_unique_name(name, tables): entry for name, entry in variables}, tables
 
 
@@ -118,7 +142,7 @@ def _with_sizes(labels: dict[str, Symbol]) -> dict[str, Symbol]:
 
 
 def _variable(symbol: Symbol, symbols: Symbols) -> str | Entries:
-    name = _shortest_name(symbol, symbols)
+    name = shortest_name(symbol, symbols)
     return (
         name
         if (symbols[name].size or 1) == (symbol.size or 1)
@@ -139,7 +163,7 @@ def _is_unique(symbol: Symbol, symbols: Symbols, name: str | None = None) -> boo
         return False
 
 
-def _shortest_name(symbol: Symbol, symbols: Symbols) -> str:
+def shortest_name(symbol: Symbol, symbols: Symbols) -> str:
     names = (symbol.name.removeprefix("_"), symbol.name)
     return next((name for name in names if _is_unique(symbol, symbols, name)), symbol.full_name)
 

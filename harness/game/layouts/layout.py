@@ -58,11 +58,17 @@ class Variable(Adapter):
 class Layout:
     variables: dict[str, Column] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
-    sample_at: Symbol | None = None
-    """The label that the game reaches when an update is complete."""
+    loops: tuple[Symbol, ...] = ()
+    """The labels of `sample_at`. The game reaches one whenever an update is complete."""
     file: Path | None = None
     boxes: "dict[str, BoxRule]" = field(default_factory=dict)
     """By the name of a table, or of a thing that is in none."""
+    lists_loops: bool = False
+    """Whether `sample_at` is a list, which says that frames outside these loops are not play."""
+
+    @property
+    def sample_at(self) -> Symbol | None:
+        return self.loops[0] if self.loops else None
 
     @cached_property
     def struct(self) -> Construct:

@@ -35,7 +35,8 @@ def build_layout(top: Section, symbols: Symbols) -> Layout:
             for name, entry in _entries(top.section("variables")).items()
         },
         tables={name: _table(name, tables.section(name), symbols) for name in _names(tables)},
-        sample_at=_sample_label(top, symbols),
+        loops=_loops(top, symbols),
+        lists_loops=isinstance(top.values.get("sample_at"), list),
         file=top.file,
     )
     if not layout.variables and not layout.tables:
@@ -63,15 +64,16 @@ def _entries(section: Section) -> dict[str, Section]:
     return entries
 
 
-def _sample_label(top: Section, symbols: Symbols) -> Symbol | None:
-    name = top.get("sample_at", str)
-    if name is None:
-        return None
-    with top.blame("sample_at"):
-        label = symbols[name]
-    if not CARTRIDGE_RAM.start <= label.value < PRG_ROM.stop:
-        raise top.error(f"{name} (${label.value:04X}) is not a label in the cartridge", "sample_at")
-    return label
+def _loops(top: Section, symbols: Symbols) -> tuple[Symbol, ...]:
+    labels = {}
+    for name in top.names("sample_at") if "sample_at" in top.values else ():
+        with top.blame("sample_at"):
+            label = symbols[name]
+        if not CARTRIDGE_RAM.start <= label.value < PRG_ROM.stop:
+            cause = f"{name} (${label.value:04X}) is not a label in the cartridge"
+            raise top.error(cause, "sample_at")
+        labels[label.value, label.offset] = label
+    return tuple(labels.values())
 
 
 def _variable(name: str, entry: Section, symbols: Symbols) -> Column:

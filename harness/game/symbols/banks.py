@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from emu import Console
 from emu.hardware import PRG_ROM
+from emu.hot_path import HotPath
 from harness.game.symbols.table import Kind, Symbol
 
 SMALLEST_BANK = 0x2000
@@ -24,11 +25,13 @@ def is_at(console: Console, label: Symbol, address: int) -> bool:
 
 
 @contextmanager
-def on_reaching(console: Console, label: Symbol, callback: Callable[[], object]) -> Iterator[None]:
+def on_reaching(
+    console: Console, label: Symbol, callback: Callable[[], object], by: HotPath | None = None
+) -> Iterator[None]:
     def hook_at(address: int) -> Callable[[], object]:
         return lambda: is_at(console, label, address) and callback()
 
     with ExitStack() as hooks:
         for address in addresses_of(label):
-            hooks.enter_context(console.hook(address, hook_at(address)))
+            hooks.enter_context((by or console).hook(address, hook_at(address)))
         yield

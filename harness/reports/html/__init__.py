@@ -15,6 +15,7 @@ from harness.suites import Result, Suite
 from harness.support.outcome import Outcome
 from harness.support.output import replacing
 from harness.support.wording import count, printable
+from harness.traces.report import notes_of
 
 __all__ = ["EvidenceCollector", "Listing", "write_report"]
 
@@ -50,7 +51,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"png": _data_url, "count": count}
+    environment.filters |= {"png": _data_url, "count": count, "notes": notes_of}
     page = environment.get_template("page.html").generate(
         title=title,
         rom=suite.rom.name,

@@ -43,6 +43,8 @@ class Evidence:
     close_up: bytes = b""
     has_boxes: bool = False
     plots: list[Plot] = field(default_factory=list)
+    pictures: list[tuple[str, bytes]] = field(default_factory=list)
+    """Of a picture golden that differs, with their captions."""
 
 
 class _Work(Probe):
@@ -70,6 +72,7 @@ class EvidenceCollector:
         evidence = self.by_case[result.case.name] = Evidence(run.frame, budget=self._budget)
         if cycles := work.cycles[: run.frame]:
             evidence.cycles = cycles_plot(cycles, self._budget, result.frame)
+        evidence.pictures = [(what, _png(Image.fromarray(each))) for what, each in result.pictures]
         pictured = run.fork(video=True)
         pictured.cut(run.frame)
         pictured.seek(run.frame)
@@ -88,7 +91,7 @@ def _show_fault(run: Run, result: Result, wrong: int, evidence: Evidence) -> Non
     golden = TraceSnapshots(result.case.golden, result.agreed) if differences else None
     renderer = OverlayRenderer(run, golden=golden)
     renderer.choose_available("boxes", "expected")
-    values = [each for each in differences if each.frame is not None and (each.table or each.field)]
+    values = [each for each in differences if each.frame is not None and each.is_of_ram]
     histories = [_History(difference, run) for difference in values[:MOST_PLOTS]]
     plotted = histories[0].frames if histories else range(0)
     # The first wrong frame may be a lag frame, long before any value differs.

@@ -181,7 +181,7 @@ def test_a_slot_of_the_first_format_loads():
 def test_a_recording_refuses_a_slot_that_it_could_not_lead_to():
     Player(power_on=PowerOn(ram="ones")).hold("RIGHT", 30).tap("F5")
     player = Player(record=True).hold("", 10).tap("P")
-    with pytest.warns(UserWarning, match="game.slot1: it began from a battery save or other"):
+    with pytest.warns(UserWarning, match="game.slot1: it began from a battery save, a scenario"):
         player.tap("F9")
     assert player.session.frames == 11
     player.assert_the_recording_leads_here()

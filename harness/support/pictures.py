@@ -28,7 +28,7 @@ def write_png(picture: Picture, path: Path, owner: str = "") -> None:
 
 def read_png(path: Path, like: Picture) -> Picture:
     height, width, _ = like.shape
-    with _opened(path) as image:
+    with opened_png(path) as image:
         if image.size != (width, height):
             cause = f"is {image.width} x {image.height}, but the screen is {width} x {height}"
             raise HarnessError(cause, path)
@@ -36,12 +36,12 @@ def read_png(path: Path, like: Picture) -> Picture:
 
 
 def owner_of(path: Path) -> str:
-    with _opened(path) as image:
+    with opened_png(path) as image:
         return str(image.info.get("movie", ""))
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened_png(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=["PNG"]) as image:
             yield image

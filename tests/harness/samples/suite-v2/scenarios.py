@@ -1,0 +1,2 @@
+def title(game):
+    game.run_until("title::done")
