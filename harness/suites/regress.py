@@ -106,11 +106,7 @@ class _Runner:
         if self.update and golden.exists() and not is_replaceable(golden):
             cause = "not a trace that this release can read; delete it to have it replaced"
             raise HarnessError(cause, golden)
-        is_other_kind = (
-            not self.update
-            and golden.exists()
-            and read_trace(golden).header.by_update != suite.is_tolerant
-        )
+        is_other_kind = not self.update and _is_of_other_timing(golden, suite)
         if is_other_kind:  # nothing waits and nothing is pinned, whichever of the two is tolerant
             suite = replace(suite, is_tolerant=not suite.is_tolerant, replay=None)
             result.notes.append("this golden is of the other timing; --update converts it")
@@ -139,6 +135,12 @@ class _Runner:
         result.details += [
             f"  note: {note}" for note in result.notes if f"  {note}" not in result.details
         ]
+
+
+def _is_of_other_timing(golden: Path, suite: Suite) -> bool:
+    with suppress(HarnessError):  # the check reports one that is missing or damaged
+        return read_trace(golden).header.by_update != suite.is_tolerant
+    return False
 
 
 def _hold_to_budgets(result: Result, spending: Spending) -> None:

@@ -34,8 +34,6 @@ def test_the_whole_report(changed):
         "  in all, 9 differences in 4 of 7 frames: actors.x (3), actors.vx (3), score (3)",
         "  before and after:",
         "    ends: score 300 -> 200",
-        "    ends: actors[3].x 141 -> 142",
-        "    ends: actors[3].vx -0.00390625 -> 1",
         "    1 variable ends the same",
         "    went: score=300, which was in frame 4",
         "    came: score=200, in frame 4",

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.usefixtures("toy_folder")
 def test_a_budget_for_frames_in_a_game_that_never_updates(command, budget):
     command("init", built.walker(("jsr read_pad", "")))
     put(Path("tests/suite.toml"), f'format = 1\nrom = "../walker.nes"\nbudgets.{budget}')
-    ran = command("regress", "tests")
+    put(Path("tests/layout.toml"), 'format = 1\nvariables.lives = "lives"')
+    ran = command("regress", "tests", "--update")
     assert ran.status == 1
     assert "the budgets for frames measured nothing: the game never read a pad" in ran.out
 

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from emu import Button, Console
 from harness import Game, HarnessError
 from harness.movies import load_movie
+from harness.movies.actions import parse_action
 from harness.suites import load_settings
 from harness.testing.goldens import Goldens
 from harness.testing.nes import Nes
@@ -203,6 +206,18 @@ def test_a_game_saves_its_input_as_a_movie(opened):
 def test_a_bad_header_line_is_named(line):
     with pytest.raises(HarnessError, match=r"a\.fm2: line 2: "):
         load_movie(put(Path("a.fm2"), fm2("", header=f"{line}\n")))
+
+
+@settings(max_examples=100)
+@given(st.integers(0, 30), st.integers(0, 3), st.text("0123456789AFg -_²", max_size=4))
+def test_a_mutated_action_is_refused_or_reads_back_as_it_is_written(at, cut, put_in):
+    line = "1 12 357368 call 8000 01020300"
+    try:
+        action = parse_action(line[:at] + put_in + line[at + cut :], Path("a.fm2"), "line 2")
+    except HarnessError:
+        return
+    assert parse_action(str(action), Path("a.fm2"), "line 2") == action
+    assert len(action.data) == 4
 
 
 PURPOSE = """rules.always = ["player_y <= 6"]

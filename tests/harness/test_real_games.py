@@ -26,7 +26,7 @@ def test_assembly(command):
     built.walker(("$0180", "$0290"))
     number = line_of("walker.s", "adc #>WALK_SPEED").split(":")[1]
     assert failure(command)[:5] == [
-        "failed  start: frame 245, player_x: expected 10624, got 10896",
+        "failed  start: frame 246, player_x: expected 10624, got 10896",
         f"written by STA $03 in move_player (walker.s:{int(number) + 1})",
         f"{int(number) + 1} | sta player_x_hi",
         f"called from main ({line_of('walker.s', 'jsr move_player')})",

@@ -141,6 +141,16 @@ def test_keys_are_remapped_by_the_users_file(desktop):
         assert desktop.outcome()[0] == 0
 
 
+def test_a_recording_from_a_scenario_names_it_and_replays(desktop):
+    Path("suite").mkdir()
+    toy.build(Path("suite"))
+    put(Path("suite/scenarios.py"), "def late(game):\n    game.hold(0, 9)\n    game['lives'] = 7\n")
+    with desktop.play("suite", "--scenario", "late", "--record", "boss", "--frames=5", "--mute"):
+        assert desktop.outcome()[0] == 0
+    assert load_movie("suite/boss.fm2").scenario == "late"
+    assert "frame 0\n  lives=7" in Path("suite/boss.trace").read_text()
+
+
 def test_a_bad_keys_file_is_one_line_and_costs_no_recording(desktop):
     put(RECORDING, "an older recording")
     keys = put(Path("keys.toml"), 'format = 1\nplayer2.start = "retrun"\n')
