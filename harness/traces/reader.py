@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from harness.movies.buttons import parse_input
@@ -56,16 +56,19 @@ def read_steps(path: Path) -> Iterator[list[Step]]:
     pins, is_started = read_trace(path).header.pins, False
     steps: list[Step] = []
     with open_text_input(path) as stream, suppress(HarnessError):
-        while text := stream.read(PIECE) + stream.readline(MAX_LINE_LENGTH):
-            for last, other, rest in STEP_LINE.findall(f"\n{text}"):
-                if not (is_started := is_started or other == "start"):
-                    break
-                steps += parse_line(last or other, rest, pins).steps
-                if last:
-                    yield steps
-                    if last == "end":
-                        return
-                    steps = []
+        pieces = iter(lambda: stream.read(PIECE) + stream.readline(MAX_LINE_LENGTH), "")
+        for last, other, rest in chain.from_iterable(STEP_LINE.findall(f"\n{p}") for p in pieces):
+            if not (is_started := is_started or other == "start"):
+                break
+            steps += parse_line(last or other, rest, pins).steps
+            if last == "end":
+                break
+            if last:
+                yield steps
+                steps = []
+    if steps and steps[-1].kind == StepKind.END:
+        yield steps  # with the file closed, as Windows cannot replace an open one
+        return
     for _ in read_trace(path).frames:  # which words the fault, at its line
         pass
     raise HarnessError("its steps cannot be read", path)

@@ -56,20 +56,20 @@ class Review:
     drifts: list[Drift] = field(default_factory=list)
     """The largest of each field, the largest first."""
 
-    def describe(self) -> list[str]:
+    def describe(self, most: int = MOST_LISTED) -> list[str]:
         lines = [f"ends: {each.what} {each.before} -> {each.after}" for each in self.endings]
-        lines = _shortened(lines, "other ending")
+        lines = _shortened(lines, "other ending", most)
         if self.same_endings:
             verb = "ends" if self.same_endings == 1 else "end"
             lines.append(f"{count(self.same_endings, 'variable')} {verb} the same")
-        lines += _shortened(list(map(str, self.events)), "other event")
+        lines += _shortened(list(map(str, self.events)), "other event", most)
         drifts = [f"drifts: {d.what} by {d.by:+g} at most, in frame {d.frame}" for d in self.drifts]
-        return lines + _shortened(drifts, "other drift")
+        return lines + _shortened(drifts, "other drift", most)
 
 
-def _shortened(lines: list[str], noun: str) -> list[str]:
-    hidden = len(lines) - MOST_LISTED
-    return [*lines[:MOST_LISTED], f"and {count(hidden, noun)}"] if hidden > 1 else lines
+def _shortened(lines: list[str], noun: str, most: int) -> list[str]:
+    hidden = len(lines) - most
+    return [*lines[:most], f"and {count(hidden, noun)}"] if hidden > 1 else lines
 
 
 class _Change(NamedTuple):
