@@ -52,7 +52,7 @@ def gather_evidence(build: Build) -> Evidence:
     return Evidence(
         way_in,
         loops=[shortest_name(loop.label, build.symbols) for loop in loops],
-        pins=list(dict.fromkeys(pins)),
+        pins=list(dict.fromkeys(pins)) if loops or strobes else [],
         from_clock=frozenset() if is_in_nmi else frozenset(clocks.changing),
         can_be_tolerant=bool(loops or strobes),
     )

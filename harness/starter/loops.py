@@ -35,6 +35,8 @@ class Candidate(NamedTuple):
     """Whether the game reaches it even while it lags."""
     is_before_read: bool
     """Only in an interrupt, where that comes before any test for lag."""
+    is_in_wait: bool
+    """Whether it is of the routine that waits for a frame, which any new delay would call."""
     shared_calls: int
     """The routines under way that are also called from elsewhere, as from a fade."""
     is_no_loop_top: bool
@@ -130,6 +132,10 @@ def _ranked(
     with_others, _ = _arrivals(run.fork(), labels, others)
     reads: list[int] = []
 
+    # At a frame's end the game is waiting. A routine that it stays in is the loop itself.
+    innermost = calls_on_stack(console)
+    waits = {innermost.routine.address} & {label.value for label in labels}
+
     @cache
     def is_shared(routine: int) -> bool:
         return prg.count(bytes([JSR, *routine.to_bytes(2, "little")])) > 1
@@ -142,6 +148,7 @@ def _ranked(
         candidate = Candidate(
             is_in_interrupt=label in in_interrupt,
             is_before_read=label in in_interrupt and not reads,
+            is_in_wait=any(call.routine.address in waits for call in calls),
             shared_calls=sum(is_shared(call.routine.address) for call in calls),
             misses=misses // 2,  # one may come of its place in the frame alone
             is_no_loop_top=is_entry or not 0 <= jump - (label.offset or 0) < len(PRG_ROM) // 4,

@@ -351,6 +351,19 @@ def test_init_finds_the_loops_the_pins_and_the_player(command, reads):
     assert "across: expected 2, got 3" in command("regress", "tests").out
 
 
+def test_init_does_not_take_the_wait_routine_for_the_loop(command):
+    own_wait = [("done:   lda frames\n@wait:  cmp frames\n        beq @wait\n", "jsr wait\n")]
+    own_wait += [(".proc read_pad", "wait: lda frames\n: cmp frames\nbeq :-\nrts\n.proc read_pad")]
+    own_wait += [
+        (".proc main\n", ".proc main\nnop\n@top:\n"),
+        ("jmp main\n.endproc\n\nwait", "jmp @top\n.endproc\nwait"),
+    ]
+    command("init", built.walker(*own_wait))
+    built.walker(*own_wait, ("nop\n", "jsr wait\n"))
+    assert command("regress", "tests").status == 0
+    assert 'sample_at = ["draw_player"]' in Path("tests/layout.toml").read_text()
+
+
 def test_init_warns_if_nothing_answers(command):
     ran = command("init", built.quest(reads=quest.NEVER))
     assert (ran.status, "nothing that the suite watches answers to input" in ran.err) == (0, True)
