@@ -147,6 +147,12 @@ def test_an_edited_movie_is_not_blessed_once_the_golden_has_left_its_timing(comm
     assert GOLDEN.read_bytes() == before
 
 
+def test_being_in_another_loop_is_a_difference(command):
+    record(command)
+    put(GOLDEN, edited(GOLDEN.read_text(), "@play::done", "@title::done"))
+    assert "loop: expected title::done, got play::done" in result(command)["message"]
+
+
 def test_resets_and_a_start_offset(command):
     rows = [*ROWS[:60], "|1|||", *ROWS[:60], "|2|||", *ROWS[:60]]
     record(command, rows=rows, header="startOffset 1\n")
