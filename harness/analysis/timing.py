@@ -57,30 +57,47 @@ def _exact_cause(
     ):
         return TimingCause(None, [])
     snapshots = TraceSnapshots(golden, agreed)
+    ahead = run.fork()
+    ahead.seek(min(first + LEAST_EVIDENCE, len(run.inputs)), lead_in=0)
+    header, watched = _without_clocks(ahead)
     for guess in [0] if run.loops else GUESSES:
         realigned = _Realigned(run, snapshots, first, guess)
         with suppress(CrashError):
-            if rest := realigned.compare():
-                return _worded(realigned, rest, snapshots)
+            if rest := realigned.compare(header):
+                return _worded(realigned, rest, snapshots, watched)
     return TimingCause(None, [])
 
 
-def _worded(realigned: "_Realigned", rest: Diff, snapshots: TraceSnapshots) -> TimingCause:
+def _without_clocks(run: Run) -> tuple[Header, list[int]]:
+    """Gives what is left to compare, and the frame counters that the layout holds."""
+    counters, layout = find_clocks(run.console).counters, run.build.layout
+    kept, watched = [], []
+    for cell in cells_of(layout):
+        address = cell.column.addresses_of(cell.slot)[0]
+        if cell.owner == GLOBAL and address in counters:
+            watched.append(address)
+        elif cell.owner == GLOBAL and (layout or address not in STACK_PAGE):
+            kept.append(cell.name)
+    return replace(header_of(layout, {}), variables=tuple(kept)), watched
+
+
+def _worded(
+    realigned: "_Realigned", rest: Diff, snapshots: TraceSnapshots, watched: list[int]
+) -> TimingCause:
     run, shifts = realigned.run, realigned.shifts
     when = f"{later(realigned.first_shift)} from frame {realigned.first}"
-    if shifts.number > 1:
-        when += f", and {later(shifts.total) if shifts.total else 'level again'} by the end"
-    notes = [ADVICE, *(f"the layout holds {pin_advice(run, each)}" for each in realigned.watched)]
+    notes = [ADVICE, *(f"the layout holds {pin_advice(run, each)}" for each in watched)]
     if not run.loops:
         notes.append("and name the game's loops in the layout's sample_at")
     wrong = next((each for each in rest.differences if each.is_of_ram), None)
     if wrong is None or wrong.frame is None:
+        if shifts.number > 1:
+            when += f", and {later(shifts.total) if shifts.total else 'level again'} by the end"
         return TimingCause(f"the same, but {when}", notes)
     frame, expected = realigned.frame_now(wrong.frame), snapshots.at(wrong.frame)
     shifts = realigned.shifts_before(frame)
     counter = counter_behind(run, frame, expected, shifts) if expected and shifts.number else None
     cause = [] if counter is None else [f"that comes from {pin_advice(run, counter)}"]
-    when = f"{later(realigned.first_shift)} from frame {realigned.first}"
     return TimingCause(None, [f"it is {when}; allowing for that, {wrong}", *cause, *notes])
 
 
@@ -92,8 +109,6 @@ class _Realigned:
         self._rows = run.inputs
         self._all_shifts: list[Shift] = []
         self.shifts = Shifts()
-        self.watched: list[int] = []
-        """The frame counters that the layout holds, which are left out."""
 
     @property
     def first_shift(self) -> int:
@@ -109,11 +124,9 @@ class _Realigned:
                 shifts.note(shift)
         return shifts
 
-    def compare(self) -> Diff | None:
+    def compare(self, header: Header) -> Diff | None:
         """Gives None if that explains nothing."""
         run, layout = self.run, self.run.build.layout
-        run.seek(min(self.first + LEAST_EVIDENCE, len(self._rows)), lead_in=0)
-        header = self._without_clocks(header_of(layout, {}))
         run.seek(self.first, lead_in=0)
         frames = self._frames()
         opening = next(frames, None)
@@ -136,17 +149,6 @@ class _Realigned:
         )
         is_enough = run.loops or rest.frames_compared >= LEAST_EVIDENCE
         return rest if is_whole and is_enough else None
-
-    def _without_clocks(self, header: Header) -> Header:
-        counters, layout = find_clocks(self.run.console).counters, self.run.build.layout
-        kept = []
-        for cell in cells_of(layout):
-            address = cell.column.addresses_of(cell.slot)[0]
-            if cell.owner == GLOBAL and address in counters:
-                self.watched.append(address)
-            elif cell.owner == GLOBAL and (layout or address not in STACK_PAGE):
-                kept.append(cell.name)
-        return replace(header, variables=tuple(kept))
 
     def _parsed(self, frames: Iterator[Frame]) -> Iterator[TraceFrame]:
         header = header_of(self.run.build.layout, {})

@@ -59,7 +59,7 @@ class InputLog:
                     replay.run_to_cycle(changes[0].cycle)
                     held = changes.popleft().input
                     reset, power = reset or held.reset, power or held.power
-                    _apply(held, replay)
+                    held.apply(replay)
                 if replay.frame < end.frame:
                     replay.run_frames()
                 else:
@@ -69,15 +69,6 @@ class InputLog:
                 if len(rows) > end.frame:
                     break
         return rows
-
-
-def _apply(change: Input, console: Console) -> None:
-    if change.power:
-        console.power_cycle()
-    elif change.reset:
-        console.reset()
-    console.set_buttons(change.pad1, 0)
-    console.set_buttons(change.pad2, 1)
 
 
 class LoggedConsole(Console):

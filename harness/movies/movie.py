@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from emu import Cartridge
+from emu import Cartridge, Console
 from harness.movies.actions import Action
 from harness.support.errors import HarnessError
 from harness.support.text import open_input
@@ -28,6 +28,14 @@ class Input(NamedTuple):
     pad2: int = 0
     reset: bool = False
     power: bool = False
+
+    def apply(self, console: Console) -> None:
+        if self.power:
+            console.power_cycle()
+        elif self.reset:
+            console.reset()
+        console.set_buttons(self.pad1, 0)
+        console.set_buttons(self.pad2, 1)
 
 
 @cache

@@ -123,13 +123,9 @@ class Run:
 
     def press(self, row: Input) -> None:
         """Does to the console what a row says, as its frame begins."""
+        row.apply(self.console)
         if row.power:
-            self.console.power_cycle()
             self._busy = -self.monitor.waited if self.monitor else 0  # it counts from 0 again
-        elif row.reset:
-            self.console.reset()
-        self.console.set_buttons(row.pad1, 0)
-        self.console.set_buttons(row.pad2, 1)
         self._held = None if self._is_shared else row
 
     def end_frame(self, row: Input) -> Frame:

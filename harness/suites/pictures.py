@@ -6,14 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from emu.hardware import HEIGHT, WIDTH
 from harness.run import Run
 from harness.support.errors import HarnessError
-from harness.support.output import replacing_binary
-from harness.support.pictures import Picture, difference, opened_png
+from harness.support.pictures import Picture, difference, opened_png, write_png
 from harness.support.wording import too_new
 from harness.traces.media import MOST_REFERENCES
 
@@ -27,12 +24,8 @@ class Shown(NamedTuple):
 
 
 def write_references(pictures: dict[int, Picture], path: Path) -> None:
-    notes = PngInfo()
-    notes.add_text(NOTE, " ".join(map(str, [FORMAT, *pictures])))
-    with replacing_binary(path) as stream:
-        Image.fromarray(np.hstack(list(pictures.values()))).save(
-            stream, "PNG", pnginfo=notes, optimize=True
-        )
+    numbers = " ".join(map(str, [FORMAT, *pictures]))
+    write_png(np.hstack(list(pictures.values())), path, {NOTE: numbers})
 
 
 def read_references(path: Path) -> dict[int, Picture]:

@@ -112,14 +112,14 @@ def _header(golden: Path | None) -> Header | None:
 
 def _has_loops_of(build: Build, header: Header) -> bool:
     """Says whether updates end where they did. Labels that are no longer there were renamed."""
-    then = header.origin.get("sample-at", "").split()
+    then = header.loops
     now = [label.name for label in build.layout.loops] if build.layout else []
     return len(then) == len(now) and all(name in now or name not in build.symbols for name in then)
 
 
 def _with_loops_of(build: Build, header: Header) -> Build | None:
     try:
-        loops = tuple(build.symbols[name] for name in header.origin.get("sample-at", "").split())
+        loops = tuple(build.symbols[name] for name in header.loops)
     except HarnessError:
         return None
     other = copy.copy(build)

@@ -78,9 +78,9 @@ def _replacing(path: Path, open_file: Callable[[Path], Stream]) -> Iterator[Stre
                 temporary.unlink(missing_ok=True)
 
 
-def write_png(image: "Image", path: Path) -> None:
+def write_png(image: "Image", path: Path, **options: object) -> None:
     with replacing_binary(path) as stream:
-        image.save(stream, "PNG")
+        image.save(stream, "PNG", **options)
 
 
 def with_folder(path: Path) -> Path:

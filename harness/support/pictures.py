@@ -1,6 +1,6 @@
 """Reads and writes pictures as PNG files, and says how two differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from harness.support import output
 from harness.support.errors import HarnessError
-from harness.support.output import replacing_binary, with_folder
 from harness.support.wording import count
 
 Picture = NDArray[np.uint8]
@@ -18,12 +18,11 @@ Picture = NDArray[np.uint8]
 MARK = (255, 0, 255)
 
 
-def write_png(picture: Picture, path: Path, owner: str = "") -> None:
-    notes = PngInfo()
-    if owner:
-        notes.add_text("movie", owner)
-    with replacing_binary(with_folder(path)) as stream:
-        Image.fromarray(picture).save(stream, "PNG", pnginfo=notes)
+def write_png(picture: Picture, path: Path, notes: Mapping[str, str] | None = None) -> None:
+    info = PngInfo()
+    for key, text in (notes or {}).items():
+        info.add_text(key, text)
+    output.write_png(Image.fromarray(picture), output.with_folder(path), pnginfo=info)
 
 
 def read_png(path: Path, like: Picture) -> Picture:

@@ -88,7 +88,7 @@ class Goldens:
             if found is None:
                 return
         if self.update:
-            pictures.write_png(screen, path, owner)
+            pictures.write_png(screen, path, {"movie": owner})
         elif found is None:
             raise AssertionError(f"there is no screenshot {path}; {UPDATE_ADVICE}")
         else:

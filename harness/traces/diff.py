@@ -237,8 +237,8 @@ def _shape_differences(expected: Header, got: Header) -> Iterator[Difference]:
         yield Difference(
             "[goldens]", _media_words(expected), f"{_media_words(got)}; --update for that"
         )
-    if expected.by_update and len(_loops(expected)) != len(_loops(got)):
-        was, now = (" ".join(_loops(each)) or "none" for each in (expected, got))
+    if expected.by_update and len(expected.loops) != len(got.loops):
+        was, now = (" ".join(each.loops) or "none" for each in (expected, got))
         yield Difference("sample_at", was, now)
     ours, theirs = _field_names(expected), _field_names(got)
     for name in ours | theirs:
@@ -255,10 +255,6 @@ def _shape_differences(expected: Header, got: Header) -> Iterator[Difference]:
 def _media_words(header: Header) -> str:
     kinds = dict.fromkeys("picture" if name == PICTURE else "sound" for name in header.media)
     return " and ".join(kinds) or "no picture or sound"
-
-
-def _loops(header: Header) -> list[str]:
-    return header.origin.get("sample-at", "").split()
 
 
 def _field_names(header: Header) -> dict[str, None]:

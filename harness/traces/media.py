@@ -3,14 +3,15 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
 from emu import Console, Voice
 from harness.traces.trace import PICTURE, Values
+
+if TYPE_CHECKING:  # which imports Pillow
+    from harness.support.pictures import Picture
 
 CHANNELS = ("@pulse1", "@pulse2", "@triangle", "@noise", "@dmc")
 SILENT, UNSTEADY = "silent", "unsteady"
@@ -18,8 +19,6 @@ DIGEST_LENGTH = 8
 FIRST_SPACING, MOST_REFERENCES = 32, 8
 MOST_SLACK = 120  # updates
 MOST_STRAYS = 6  # updates, in all, with a tone that the other side never has
-
-Picture = NDArray[np.uint8]
 
 
 class MediaTaker:
@@ -90,7 +89,7 @@ class MediaComparer:
         for channel in self._channels:
             ours, theirs = expected.get(channel.name, "none"), got.get(channel.name, "none")
             now = Mismatch(channel.name, ours, theirs, number, frame)
-            yield from channel.add(now, min(slack, MOST_SLACK))
+            yield from channel.add(now, slack)
 
     def finish(self, is_later: bool) -> Iterator[Mismatch]:
         for channel in self._channels:

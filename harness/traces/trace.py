@@ -91,6 +91,10 @@ class Header:
     """The names under which the picture and the channels stand among the variables' values."""
 
     @property
+    def loops(self) -> list[str]:
+        return self.origin.get("sample-at", "").split()
+
+    @property
     def unit(self) -> str:
         return "update" if self.by_update else "frame"
 
